@@ -1,0 +1,57 @@
+"""The `tfmeta` command: finds the subcommand, and turns failures into messages and exit codes."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from tfmeta.errors import TfmetaError
+
+COMMANDS = ("cv", "train", "evaluate", "tag", "score", "inspect", "experiment", "vectors", "fetch")
+
+
+class Commands(click.Group):
+    """Imports a command's module only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return importlib.import_module(f"tfmeta.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except BrokenPipeError:
+            # Python flushes stdout again at exit, and would complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (TfmetaError, OSError) as error:
+            click.echo(f"error: {error}", err=True)
+            ctx.exit(2)
+
+
+class Notices(logging.Handler):
+    """Writes to whatever stderr is at the time, so that a progress bar can make room."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"note: {record.getMessage()}", file=sys.stderr)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tfmeta")
+def tfmeta() -> None:
+    """Find the metaphorical words in text."""
+    logger = logging.getLogger("tfmeta")
+    logger.handlers = [Notices()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    tfmeta(arguments, prog_name="tfmeta")

@@ -1,0 +1,74 @@
+"""Options that several commands share. Each group reaches its command as one argument."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+
+
+def parse_pairs(ctx: click.Context, option: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
+    """Turn a repeated NAME=VALUE option into a mapping."""
+    pairs: dict[str, str] = {}
+    for item in items:
+        name, equals, value = (part.strip() for part in item.partition("="))
+        if not (name and equals):
+            raise click.BadParameter(f'"{item}" is not of the form {option.metavar}.')
+        if pairs.setdefault(name, value) != value:
+            raise click.BadParameter(f'"{name}" is given twice, as "{pairs[name]}" and "{value}".')
+    return pairs
+
+
+def pairs_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, multiple=True, metavar=metavar, callback=parse_pairs, help=help)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+vectors_option = click.option(
+    "--vectors", multiple=True, metavar="FILE", help="A table of word vectors. Repeat to concatenate several."
+)
+words_option = click.option(
+    "--words",
+    type=click.Choice(["content", "all"]),
+    default="content",
+    show_default=True,
+    help="Mark only nouns, verbs, adjectives and adverbs, or every word.",
+)
+
+
+def corpus_options(command: Command) -> Command:
+    """Pass `reading`, the keyword arguments for `read_corpus`."""
+
+    @click.option(
+        "--metadata-file", type=click.Path(path_type=Path), metavar="CSV", help="A table with a row per text."
+    )
+    @pairs_option("--column", "columns", metavar="FIELD=HEADER", help="The column that holds a field.")
+    @pairs_option("--tokens", metavar="TRACK=FILE", help="The token list of all_pos or verbs.")
+    @functools.wraps(command)
+    def with_reading(**given: Any) -> None:
+        reading = {name: given.pop(name) for name in ("metadata_file", "columns", "tokens")}
+        command(reading=reading, **given)
+
+    return with_reading
+
+
+def recipe_options(command: Command) -> Command:
+    """Pass `preset` (None if not given) and `settings`, the arguments for `load_recipe`."""
+
+    @click.option("--preset", metavar="NAME|FILE.toml", help="The recipe to start from.  [default: fast]")
+    @click.option("--metadata", metavar="FIELD,FIELD", help="Metadata fields to give the model.")
+    @vectors_option
+    @click.option("--contextual", metavar="HANDLE", help="A frozen encoder: ELMo from TF-Hub, or hf://NAME.")
+    @click.option("--epochs", type=int, help="The most passes over the training data.")
+    @click.option("--seed", type=int, help="The seed of folds, weights and batches.")
+    @pairs_option("--set", "settings", metavar="KEY=VALUE", help="Change one key of the recipe.")
+    @functools.wraps(command)
+    def with_settings(settings: dict[str, Any], **given: Any) -> None:
+        named = {name: given.pop(name) for name in ("metadata", "vectors", "contextual", "epochs", "seed")}
+        chosen = {name: value for name, value in named.items() if value not in (None, ())}
+        command(settings=settings | chosen, **given)
+
+    return with_settings

@@ -1,0 +1,14 @@
+"""The one error that users see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TfmetaError(Exception):
+    """A wrong call or bad input. The message says what failed, where, and how to fix it."""
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """Return ` Did you mean "x"?` for the nearest valid name, or nothing if none is near."""
+    nearest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0.5)
+    return f' Did you mean "{nearest[0]}"?' if nearest else ""

@@ -1,0 +1,30 @@
+"""Recipes from preset names and TOML files."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from tfmeta.errors import TfmetaError, suggest
+from tfmeta.recipes.recipe import Recipe
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise TfmetaError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+
+
+def load_recipe(preset: str | Path | None = None, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """Return a preset (`fast` by default) or the recipe in a TOML file, with `settings` on top."""
+    name = str(preset or "fast")
+    path = PRESETS.get(name, Path(name))
+    if not path.is_file():
+        raise TfmetaError(
+            f'"{name}" is neither a preset nor a file.\n'
+            f"The presets are: {', '.join(PRESETS)}.{suggest(name, PRESETS)}"
+        )
+    return Recipe().override(read_toml(path), str(path)).override(settings or {})

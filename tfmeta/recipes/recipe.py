@@ -1,0 +1,103 @@
+"""Everything that decides how a model is built and trained. docs/recipes.md describes each key."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from tfmeta.errors import TfmetaError, suggest
+
+
+def _split_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _as_paths(value: Any) -> Any:
+    return [str(path) for path in value] if isinstance(value, list | tuple) else _split_commas(str(value))
+
+
+def _as_field_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.lower() for name in names))
+
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+FieldNames = Annotated[tuple[str, ...], BeforeValidator(_split_commas), AfterValidator(_as_field_names)]
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # What is learned from
+    keep_unannotated: bool = False
+    order: Literal["shuffled", "concatenated", "sequential"] = "shuffled"
+    train_on: Literal["marks", "all_pos", "verbs"] = "marks"
+    unlisted_weight: Annotated[float, Field(ge=0)] = 1.0
+    piece_length: NonNegativeInt = 0
+
+    # Inputs
+    vectors: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
+    embedding_size: PositiveInt = 64
+    characters: bool = False
+    pos: Literal["none", "one_hot", "embedded"] = "none"
+    pos_size: PositiveInt = 30
+    contextual: str = ""
+    metadata: FieldNames = ()
+    categories: FieldNames = ()
+    metadata_entry: Literal["word", "sentence"] = "word"
+    paper_inputs: tuple[Literal["vectors", "contextual"], ...] = ()
+
+    # Network
+    encoder: Literal["bilstm", "transformer", "both"] = "bilstm"
+    lstm_units: PositiveInt = 50
+    input_dropout: Share = 0.0
+    recurrent_dropout: Share = 0.0
+    output_dropout: Share = 0.0
+    transformer_width: PositiveInt = 300
+    transformer_dropout: Share = 0.2
+    similarity: bool = False
+    similarity_size: PositiveInt = 50
+
+    # Training
+    optimizer: Literal["adam", "rmsprop"] = "adam"
+    learning_rate: PositiveFloat = 0.001
+    transformer_learning_rate: PositiveFloat = 0.0001
+    decay_after: NonNegativeInt = 0
+    decay: PositiveFloat = 0.3
+    batch_size: PositiveInt = 32
+    epochs: PositiveInt = 10
+    metaphor_weight: PositiveFloat | Literal["log_ratio"] = 1.0
+    validation_share: Share = 0.1
+    patience: PositiveInt = 3
+    threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["tuned"] = "tuned"
+    ensemble: PositiveInt = 1
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+
+    @property
+    def word_inputs(self) -> tuple[object, ...]:
+        """Recipes that agree on this can share one encoding of a corpus."""
+        return self.vectors, self.characters, self.pos != "none", self.contextual
+
+    def override(self, settings: Mapping[str, Any], source: str = "the recipe") -> "Recipe":
+        """Return a checked copy with `settings` changed. Values may be strings, as `--set` gives them."""
+        for key in settings:
+            if key not in Recipe.model_fields:
+                raise TfmetaError(
+                    f'{source} has an unknown key "{key}".{suggest(key, Recipe.model_fields)}\n'
+                    f"The keys are: {', '.join(Recipe.model_fields)}."
+                )
+        try:
+            return Recipe.model_validate(self.model_dump() | dict(settings))
+        except ValidationError as error:
+            key = str(error.errors()[0]["loc"][0])
+            reasons = (problem["msg"] for problem in error.errors() if problem["loc"][0] == key)
+            raise TfmetaError(f"{source} cannot have {key} = {settings[key]!r}: {'; or '.join(reasons)}.") from None

@@ -1,0 +1,31 @@
+"""Where tfmeta keeps files, and how it writes them so that none is ever seen half-written."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder(kind: str) -> Path:
+    """Return the folder for one kind of cached file. It may not exist yet."""
+    return Path(os.environ.get("TFMETA_CACHE") or platformdirs.user_cache_dir("tfmeta")) / kind
+
+
+def hidden_sibling(path: Path) -> Path:
+    """Return an unused name on the same file system, so that a rename onto `path` is atomic."""
+    return path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It replaces `path` only if the block ends without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = hidden_sibling(path)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Batching, fitting and stopping. Runs on any Keras backend."""
