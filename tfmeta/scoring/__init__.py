@@ -1,0 +1,1 @@
+"""Scores, folds, paired tests and corpus statistics. Nothing here needs TensorFlow."""

@@ -1,0 +1,109 @@
+"""A paired test of two systems' F1 that allows for the choice of texts and of seeds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfmeta.scoring.metrics import outcomes
+
+RESAMPLES = 10_000
+# The most resampling weights held in memory at once.
+BLOCK = 2_000_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A difference in F1, its 95% interval and the two-sided p of no difference."""
+
+    difference: float
+    low: float
+    high: float
+    p: float
+
+    def as_json(self) -> dict[str, float]:
+        return asdict(self)
+
+
+def confusion_by_text(gold: ArrayLike, predicted: ArrayLike, texts: ArrayLike) -> np.ndarray:
+    """Count true positives, false positives and false negatives in each distinct text.
+
+    `gold` and `texts` (ids or numbers) have an entry for each scored token. `predicted` is bool[tokens],
+    giving int[texts, 3], or bool[seeds, tokens], giving int[seeds, texts, 3].
+    """
+    distinct, text_of_token = np.unique(texts, return_inverse=True)
+    counts = np.apply_along_axis(
+        lambda chosen: np.bincount(text_of_token[chosen], minlength=len(distinct)),
+        -1,
+        outcomes(gold, predicted),
+    )
+    return np.moveaxis(counts, 0, -1)
+
+
+def compare(system: ArrayLike, base: ArrayLike, *, seed: int = 0, resamples: int = RESAMPLES) -> Comparison:
+    """Test the system's F1 minus the base's, each pooled over texts and then averaged over seeds.
+
+    Both are counts from `confusion_by_text` for the same texts and as many seeds. With one seed the
+    interval covers the choice of texts only, and says nothing about another training run.
+    """
+    counts = np.stack([np.asarray(system), np.asarray(base)], axis=-2)
+    counts = counts[None] if counts.ndim == 3 else counts
+    # F1 is a ratio of two sums over texts: [texts, seeds, system or base, numerator or denominator].
+    terms = (counts @ np.array([[2, 2], [0, 1], [0, 1]])).swapaxes(0, 1)
+    by_seed = _differences(terms.sum(axis=0))
+    difference = float(by_seed.mean())
+    if np.array_equal(terms[:, :, 0], terms[:, :, 1]):
+        return Comparison(0.0, 0.0, 0.0, 1.0)
+    weights = terms[..., 1].sum(axis=(1, 2)).astype(float)
+    # Unequal texts are worth fewer equal ones (Kish's effective sample size).
+    texts = weights.sum() ** 2 / (weights**2).sum()
+    if np.count_nonzero(weights) < 2:
+        return Comparison(difference, -1.0, 1.0, 1.0)
+
+    rng = np.random.default_rng(seed)
+    deviations = _differences(_resample_texts(terms, resamples, rng)) - by_seed
+    # The bootstrap takes the spread of few texts for known. This gives it the tails of Student's t.
+    errors = deviations.mean(axis=1) * np.sqrt(texts / rng.chisquare(max(texts - 1, 1), resamples))
+    if len(by_seed) > 1:
+        errors += _redraw_seeds(by_seed, deviations, rng)
+    margin = float(np.quantile(np.abs(errors), 0.95))
+    p = (1 + int((np.abs(errors) >= abs(difference)).sum())) / (1 + resamples)
+    return Comparison(difference, max(difference - margin, -1.0), min(difference + margin, 1.0), p)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values for their number by Holm's step-down method, keeping their order."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
+
+
+def _differences(sums: np.ndarray) -> np.ndarray:
+    f1 = sums[..., 0] / np.maximum(sums[..., 1], 1)
+    return f1[..., 0] - f1[..., 1]
+
+
+def _resample_texts(terms: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    """Sum `terms` over texts drawn with replacement. Texts with equal counts are drawn as one kind."""
+    texts = len(terms)
+    kinds, frequencies = np.unique(terms.reshape(texts, -1), axis=0, return_counts=True)
+    step = max(BLOCK // len(kinds), 1)
+    sums = [
+        rng.multinomial(texts, frequencies / texts, min(step, resamples - done)) @ kinds.astype(float)
+        for done in range(0, resamples, step)
+    ]
+    return np.concatenate(sums).reshape(resamples, *terms.shape[1:])
+
+
+def _redraw_seeds(by_seed: np.ndarray, deviations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw the error that another set of seeds would add to the mean difference.
+
+    Drawing three seeds with replacement would understate it badly. So each draw takes a variance that could
+    have given the seeds' spread, less the part that varies by text and is already in `deviations`.
+    """
+    seeds, resamples = len(by_seed), len(deviations)
+    variances = by_seed.var(ddof=1) * (seeds - 1) / rng.chisquare(seeds - 1, resamples)
+    already_drawn = deviations.var(axis=1, ddof=1).mean()
+    return rng.normal(0, np.sqrt(np.maximum(variances - already_drawn, 0) / seeds))

@@ -1,0 +1,81 @@
+"""Precision, recall and F1 of the metaphor class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfmeta.corpus.model import UNLABELLED, Corpus
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts over a set of tokens. A ratio with nothing to divide by is 0."""
+
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    tokens: int
+
+    @property
+    def positives(self) -> int:
+        return self.true_positives + self.false_negatives
+
+    @property
+    def precision(self) -> float:
+        return self.true_positives / max(self.true_positives + self.false_positives, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.true_positives / max(self.positives, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.true_positives / max(self.true_positives + self.false_positives + self.positives, 1)
+
+    def as_json(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("precision", "recall", "f1", "tokens", "positives")}
+
+
+def outcomes(gold: ArrayLike, predicted: ArrayLike) -> np.ndarray:
+    """Return bool[3, ..., tokens]: which tokens are true positives, false positives and false negatives."""
+    gold, marked = np.asarray(gold), np.asarray(predicted, bool)
+    return np.stack([marked & (gold == 1), marked & (gold == 0), ~marked & (gold == 1)])
+
+
+def score(gold: ArrayLike, predicted: ArrayLike) -> Score:
+    """Score a decision per token against a label per token. Unlabelled tokens do not count."""
+    hits, false_alarms, misses = outcomes(gold, predicted).sum(axis=-1).tolist()
+    return Score(hits, false_alarms, misses, tokens=int((np.asarray(gold) != UNLABELLED).sum()))
+
+
+def score_tracks(corpus: Corpus, predicted: np.ndarray, tokens: np.ndarray | None = None) -> dict[str, Score]:
+    """Score each track on its token list.
+
+    `predicted` has a decision for each of `tokens`: indexes into the corpus's tokens, all of them by default.
+    """
+    chosen = slice(None) if tokens is None else tokens
+    gold = corpus.labels[chosen]
+    return {
+        track: score(gold[listed[chosen]], predicted[listed[chosen]])
+        for track, listed in corpus.tracks.items()
+    }
+
+
+def best_threshold(gold: np.ndarray, probabilities: np.ndarray) -> float:
+    """Return the threshold with the highest F1, where a word is marked if probability >= threshold.
+
+    It lies midway between the last word marked and the first one left out. With no metaphor it is 0.5.
+    """
+    labelled = gold != UNLABELLED
+    is_metaphor = gold[labelled] == 1
+    if not is_metaphor.any():
+        return 0.5
+    values, rank = np.unique(probabilities[labelled], return_inverse=True)
+    marked = np.bincount(rank)[::-1].cumsum()[::-1]
+    hits = np.bincount(rank, is_metaphor)[::-1].cumsum()[::-1]
+    best = int(np.argmax(hits / (marked + hits[0])))
+    below = values[best - 1] if best else 0
+    middle = (values[best] + below) / 2
+    # Neighbouring floats have nothing between them.
+    return float(middle if middle > below else values[best])
