@@ -40,6 +40,8 @@ class Corpus:
     texts: tuple[Text, ...]
     # What every report of this corpus's scores must say, such as that it is synthetic.
     caveats: tuple[str, ...] = ()
+    # The table that the texts' metadata came from, for messages.
+    metadata_source: str = field(default="", compare=False)
 
     @cached_property
     def sentences(self) -> tuple[Sentence, ...]:

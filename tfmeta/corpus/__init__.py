@@ -1,0 +1,7 @@
+"""Corpora: their formats, token lists and metadata, and the splitting of running text."""
+
+from tfmeta.corpus.learning import for_learning
+from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
+from tfmeta.corpus.reading import read_corpus
+
+__all__ = ["UNLABELLED", "Corpus", "Sentence", "Text", "for_learning", "read_corpus"]

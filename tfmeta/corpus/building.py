@@ -1,0 +1,78 @@
+"""What every reader does with the sentences that it finds."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
+from tfmeta.errors import TfmetaError
+from tfmeta.limits import check_sentence
+
+NO_TEXT_IDS = (
+    "{name} has no text ids, so each sentence counts as a text: "
+    "sentences of one document may lie on both sides of a fold."
+)
+
+
+class CorpusBuilder:
+    """Collects sentences into texts, which keep the order of their first sentence."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.texts: dict[str, dict[str, Sentence]] = {}
+        self.metadata: dict[str, dict[str, str]] = {}
+        self.caveats: tuple[str, ...] = ()
+
+    def add(
+        self,
+        where: str,
+        ids: tuple[str, str] | None,
+        words: Sequence[str],
+        labels: Sequence[int],
+        tracks: Mapping[str, tuple[int, ...]] | None = None,
+        spans: tuple[tuple[int, int], ...] | None = None,
+    ) -> None:
+        """Add a sentence under its text id and sentence id. Without ids it is a text of its own."""
+        check_sentence(words, where)
+        if len(labels) != len(words):
+            raise TfmetaError(
+                f"{where} has {len(words)} words but {len(labels)} labels. Each word needs one."
+            )
+        if not words:
+            return
+        if ids is None:
+            ids = str(len(self.texts) + 1), "1"
+            self.caveats = self.caveats or (NO_TEXT_IDS.format(name=self.path.name),)
+        text_id, sentence_id = ids
+        if not (text_id and sentence_id):
+            raise TfmetaError(f"{where} has no {'sentence' if text_id else 'text'} id. Fill it in.")
+        sentences = self.texts.setdefault(text_id, {})
+        if sentence_id in sentences:
+            raise TfmetaError(
+                f"{where} repeats sentence {sentence_id!r} of text {text_id!r}. Remove or renumber one of them."
+            )
+        shared_words = tuple(map(sys.intern, words))
+        sentences[sentence_id] = Sentence(sentence_id, shared_words, tuple(labels), tracks or {}, spans)
+
+    def forget_labels_unless_marked(self) -> None:
+        """Text without a single mark was never annotated; it is not all literal."""
+        if not any(1 in sentence.labels for text in self.texts.values() for sentence in text.values()):
+            for text in self.texts.values():
+                for key, sentence in text.items():
+                    text[key] = replace(sentence, labels=(UNLABELLED,) * len(sentence.words))
+
+    def corpus(self) -> Corpus:
+        if not self.texts:
+            raise TfmetaError(f"{self.path} holds no sentences. Check that it was saved in full.")
+        texts = (
+            Text(text_id, tuple(sentences.values()), self.metadata.get(text_id, {}))
+            for text_id, sentences in self.texts.items()
+        )
+        return Corpus(self.path.name, tuple(texts), self.caveats)
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """Name the first few of many things in a message."""
+    listed = list(map(str, names))
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

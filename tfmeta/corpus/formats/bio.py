@@ -1,0 +1,48 @@
+"""A word and its label on each line, and an empty line after each sentence. Labels are 0 and 1, or BIO."""
+
+import re
+from collections import Counter
+from itertools import groupby, islice
+from pathlib import Path
+
+from tfmeta.corpus.building import CorpusBuilder
+from tfmeta.corpus.files import lines_of, read_text
+from tfmeta.corpus.labels import LABELS, parse_label
+from tfmeta.corpus.tables import column_name, split_rows
+from tfmeta.corpus.token_lists import is_token_id
+from tfmeta.errors import TfmetaError
+
+LINE = re.compile(r' *(\S+?) *?([\t,;|]| (?![ \t]))[ "]*([\w.-]+)[\s",;|]*')
+LABEL_HEADERS = ("label", "tag", "metaphor", "bio")
+EMPTY_WORD = "_"  # CoNLL's sign for an empty cell; published files have labels without a word
+
+
+def find_separator(start: str) -> str | None:
+    """Return what stands between word and label, if most of a file's first lines are such pairs."""
+    lines = list(islice((line for line in lines_of(start) if line.strip(" \t\n,;|")), 50))
+    pairs = [match for line in lines if len(line) < 200 and (match := LINE.fullmatch(line))]
+    separators = Counter(pair[2] for pair in pairs if pair[3].lower() in LABELS and not is_token_id(pair[1]))
+    for separator, count in separators.most_common(1):
+        if 2 * count >= len(lines) and (separator == "\t" or count > 2):  # "Chapter 1" is prose
+            return separator
+    return None
+
+
+def read_bio(path: Path, separator: str, builder: CorpusBuilder) -> None:
+    name = str(path)
+    for filled, rows in groupby(split_rows(read_text(path), separator, path), lambda row: any(row[1])):
+        words, labels, first = [], [], 0
+        for line, cells in rows if filled else ():
+            first = first or line
+            label = cells[1] if len(cells) > 1 else ""
+            if cells[0] == "-DOCSTART-" or (cells[0].startswith("# ") and not label):
+                continue
+            if not (words or builder.texts) and column_name(label) in LABEL_HEADERS:
+                continue
+            if not label or any(cells[2:]) or len(cells[0].split()) > 1:
+                raise TfmetaError(
+                    f"{path}, line {line} should hold one word and its label, and nothing else."
+                )
+            words.append(cells[0] or EMPTY_WORD)
+            labels.append(parse_label(label, f"{name}, line {line}"))
+        builder.add(f"{name}, line {first}", None, words, labels)

@@ -1,0 +1,32 @@
+"""The ways in which corpora write a label."""
+
+import re
+
+from tfmeta.errors import TfmetaError
+
+MARK = "M_"
+MARKED_WORD = re.compile(r"(?<!\w)M_\S")
+LABELS = {
+    **dict.fromkeys(["0", "0.0", "false", "no", "literal", "o"], 0),
+    **dict.fromkeys(["1", "1.0", "true", "yes", "metaphor", "b", "i", "b-metaphor", "i-metaphor"], 1),
+    **dict.fromkeys(["b-met", "i-met"], 1),
+}
+
+
+def parse_label(cell: str, where: str) -> int:
+    label = LABELS.get(cell.strip().lower())
+    if label is None:
+        raise TfmetaError(f"{where}: {cell[:40]!r} is not a label. Write 1 for a metaphor and 0 otherwise.")
+    return label
+
+
+def strip_marks(tokens: list[str], where: str) -> tuple[list[str], list[int]]:
+    """Return the words and their labels. A mark may also stand inside a token, as in `M_upM_to`."""
+    labels = [int(MARK in token) for token in tokens]
+    words = list(tokens)
+    for position, marked in enumerate(labels):
+        while marked and MARK in words[position]:
+            words[position] = words[position].replace(MARK, "")
+    if "" in words:
+        raise TfmetaError(f"{where}: a mark {MARK} stands alone. Join it to its word.")
+    return words, labels

@@ -1,0 +1,53 @@
+"""The part of a corpus that can be trained on and scored."""
+
+import logging
+import re
+from dataclasses import replace
+
+from tfmeta.corpus.metadata import TEXT_LENGTH, text_value
+from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
+from tfmeta.errors import TfmetaError
+
+logger = logging.getLogger(__name__)
+
+# VUA labels these sentences literal throughout, but they were never annotated.
+UNANNOTATED_TEXT, UNANNOTATED_SENTENCES = "b1g-fragment02", range(766, 1485)
+
+
+def is_unannotated(text: Text, sentence: Sentence) -> bool:
+    number = re.match("[0-9]{1,9}", sentence.id) if text.id == UNANNOTATED_TEXT else None
+    return number is not None and int(number[0]) in UNANNOTATED_SENTENCES
+
+
+def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
+    """Leave out sentences without a label, tracks without gold labels, and VUA's unannotated stretch."""
+    unscorable = {name for name, mask in corpus.tracks.items() if (corpus.labels[mask] == UNLABELLED).any()}
+    texts, unannotated = [], []
+    for text in corpus.texts:
+        kept = []
+        for sentence in text.sentences:
+            if not keep_unannotated and is_unannotated(text, sentence):
+                unannotated.append(sentence)
+            elif max(sentence.labels) != UNLABELLED:
+                kept.append(without_tracks(sentence, unscorable) if unscorable else sentence)
+        # A text is as long in training as it is in tagging.
+        length = {TEXT_LENGTH: text_value(text, TEXT_LENGTH)} if len(kept) < len(text.sentences) else {}
+        if kept:
+            texts.append(Text(text.id, tuple(kept), {**text.metadata, **length}))
+    if not texts:
+        raise TfmetaError(
+            f"{corpus.name} is unlabelled: it has no M_ marks, no gold list and no reviewed labels. "
+            "Give gold labels with --tokens TRACK=FILE, or use `tfmeta tag` to have its metaphors marked."
+        )
+    if unannotated:
+        logger.info(
+            f"Left out {len(unannotated):,} sentences ({sum(len(each.words) for each in unannotated):,} tokens) "
+            f"of {UNANNOTATED_TEXT} that were never annotated. --set keep_unannotated=true keeps them."
+        )
+    for name in sorted(unscorable):
+        logger.info(f"The track {name} of {corpus.name} has no gold labels, so it is not scored.")
+    return replace(corpus, texts=tuple(texts))
+
+
+def without_tracks(sentence: Sentence, names: set[str]) -> Sentence:
+    return replace(sentence, tracks={name: at for name, at in sentence.tracks.items() if name not in names})

@@ -1,0 +1,111 @@
+"""What a path holds: one corpus file, or a file per text."""
+
+import logging
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from tfmeta.corpus.building import some
+from tfmeta.corpus.files import check_file, files_in, read_start
+from tfmeta.corpus.formats.bio import find_separator
+from tfmeta.corpus.formats.headed import TITLE_LINES, layout_of
+from tfmeta.corpus.metadata_table import TABLE_NAMES
+from tfmeta.corpus.tables import is_workbook
+from tfmeta.corpus.tracks import track_of_file
+from tfmeta.errors import TfmetaError
+
+logger = logging.getLogger(__name__)
+
+Kind = Literal["text", "table", "bio", "jsonl"]
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(["", ".txt", ".text", ".md", ".docx"], "text"),
+    **dict.fromkeys([".csv", ".tsv", ".xlsx", ".conll", ".bio", ".iob"], "table"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+}
+ESSAY_FOLDERS = ("essays_with_labels", "essays")  # the first that exists is read
+NOT_DATA = re.compile(r"(readme|licen[cs]e)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Location:
+    path: Path
+    kind: Kind
+    folder: Path  # where token lists and metadata lie
+    texts: dict[str, Path] = field(default_factory=dict)  # by text id, for the kind "text"
+
+
+def is_document(path: Path) -> bool:
+    return path.suffix.lower() == ".docx"
+
+
+def kind_of(path: Path) -> Kind:
+    check_file(path)
+    kind = KINDS.get(path.suffix.lower())
+    if kind is None:
+        raise TfmetaError(
+            f"{path} is a {path.suffix} file, which tfmeta does not read. "
+            f"Save it as one of: {', '.join(filter(None, KINDS))}."
+        )
+    if kind == "jsonl" or is_workbook(path) or is_document(path):
+        return kind
+    start = read_start(path)
+    if find_separator(start):
+        return "bio"
+    if start.startswith('{"text_id"'):
+        return "jsonl"
+    if start.startswith(("%PDF-", "{\\rtf")):
+        raise TfmetaError(
+            f"{path} holds PDF or RTF, which tfmeta does not read. Save it as plain text or .docx."
+        )
+    top = start.split("\n", TITLE_LINES)[:TITLE_LINES]
+    # Prose can list a header's words too, but with spaces after its commas.
+    headed = any(layout_of(re.split("[,;\t]", line)) and ", " not in line for line in top)
+    return "table" if headed else kind
+
+
+def locate(path: Path) -> Location:
+    if path.is_dir():
+        return locate_in_folder(path)
+    kind = kind_of(path)
+    return Location(path, kind, home_of(path.parent), by_text_id([path]) if kind == "text" else {})
+
+
+def home_of(folder: Path) -> Path:
+    """TOEFL keeps its lists beside the essays' folder, not in it."""
+    return folder.resolve().parent if folder.resolve().name in ESSAY_FOLDERS else folder
+
+
+def locate_in_folder(folder: Path) -> Location:
+    for name in ESSAY_FOLDERS:
+        if (folder / name).is_dir():
+            inner = locate_in_folder(folder / name)
+            return Location(folder if inner.texts else inner.path, inner.kind, folder, inner.texts)
+    files = [
+        path
+        for path in files_in(folder)
+        if not (NOT_DATA.match(path.name) or track_of_file(path) or path.name.lower() in TABLE_NAMES)
+    ]
+    kinds = {path: kind_of(path) for path in files if path.suffix and path.suffix.lower() in KINDS}
+    texts = [path for path, kind in kinds.items() if kind == "text"]
+    if texts:
+        if skipped := sorted(set(files) - set(texts)):
+            logger.info(f"In {folder}, only the texts are read, not {some(path.name for path in skipped)}.")
+        return Location(folder, "text", home_of(folder), by_text_id(texts))
+    corpora = list(kinds) or [inner for inner in sorted(folder.iterdir()) if (inner / "essays").is_dir()]
+    if len(corpora) == 1:
+        return locate(corpora[0])
+    if corpora:
+        raise TfmetaError(f"{folder} holds more than one corpus: {some(corpora)}. Name the one to read.")
+    held = some(path.name for path in sorted(folder.iterdir())) or "nothing"
+    raise TfmetaError(f"{folder} holds no .txt or .docx texts and no corpus file. It holds {held}.")
+
+
+def by_text_id(paths: list[Path]) -> dict[str, Path]:
+    texts: dict[str, Path] = {}
+    for path in paths:
+        text_id = unicodedata.normalize("NFC", path.stem.encode(errors="replace").decode()).strip()
+        if texts.setdefault(text_id, path) != path:
+            raise TfmetaError(f'{texts[text_id]} and {path} would both be the text "{text_id}". Rename one.')
+    return texts

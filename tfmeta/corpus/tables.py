@@ -1,0 +1,101 @@
+"""Rows of cells from delimited text and workbooks."""
+
+import csv
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tfmeta.corpus.files import check_file, lines_of, read_text
+from tfmeta.errors import TfmetaError
+from tfmeta.limits import MAX_SENTENCE_WORDS, check_file_size
+
+Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cells
+
+DELIMITERS = [",", ";", "\t", "|"]
+QUOTED_CELL = re.compile(r'(?<![^\t\n ])"(?:[^"\t]|"")++"(?![^\t\n ])')
+
+
+def column_name(header: str) -> str:
+    """Spell a header as a field: `Native Language` is `native_language`."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", header).casefold()).strip("_")
+
+
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx"
+
+
+def read_sheets(path: Path) -> list[Iterator[Row]]:
+    """Return each sheet's rows, empty ones included. Delimited text has one sheet."""
+    if is_workbook(path):
+        return workbook_sheets(path)
+    text = read_text(path)
+    return [split_rows(text, find_delimiter(text), path)]
+
+
+def find_delimiter(text: str) -> str:
+    from clevercsv import Detector
+
+    sample = "".join(text[:20_000].splitlines(keepends=True)[:30])
+    dialect = Detector().detect(sample, delimiters=DELIMITERS)
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+    # In tab-separated corpora a quotation mark is part of a word, unless a spreadsheet has quoted them all.
+    quoted = not delimiter.isspace() or '"' not in QUOTED_CELL.sub("", text)
+    reader = csv.reader(
+        (line.rstrip(" \n") + "\n" for line in lines_of(text)),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, list(map(str.strip, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise TfmetaError(
+            f"{path}, line {line} cannot be read as a row ({error}). Look for an unclosed quotation mark, "
+            f"or a cell past the limit on sentence length ({MAX_SENTENCE_WORDS:,} words)."
+        ) from None
+
+
+@contextmanager
+def office_file(path: Path, *damage: type[Exception]) -> Iterator[zipfile.ZipFile]:
+    """Open a .xlsx or .docx. The size limit applies to its unpacked contents."""
+    check_file(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_file_size(sum(part.file_size for part in archive.infolist()), f"{path}, unpacked,")
+            yield archive
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        ValueError,
+        OSError,
+        *damage,
+    ):
+        raise TfmetaError(
+            f"{path} is damaged, has a password, or is not a {path.suffix} file. Open it and save it again."
+        ) from None
+
+
+def workbook_sheets(path: Path) -> list[Iterator[Row]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with office_file(path, CalamineError), CalamineWorkbook.from_path(path) as book:
+        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+    return [enumerate(([cell_text(cell) for cell in row] for row in sheet), 1) for sheet in sheets]
+
+
+def cell_text(cell: object) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()

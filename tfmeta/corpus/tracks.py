@@ -1,0 +1,139 @@
+"""Finds a corpus's token lists, and gives its sentences their tracks and gold labels."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tfmeta.corpus.building import some
+from tfmeta.corpus.files import files_in
+from tfmeta.corpus.labels import MARK
+from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, Corpus, Sentence
+from tfmeta.corpus.token_lists import TokenList, read_token_list
+from tfmeta.errors import TfmetaError, suggest
+
+logger = logging.getLogger(__name__)
+
+TRACK_IN_NAME = {ALL_POS: r"all[-_ ]?pos", VERBS: r"verb"}
+SKLL_FOLDERS = ("", "features/", "*skll*train*/", "*skll*train*/features/")
+
+
+def track_of_file(path: Path) -> str | None:
+    """Tell a token list by its name. An answer file looks the same inside, and must not be taken for gold."""
+    name = path.name.lower()
+    if re.search(r"(tokens|gold).*\.(csv|tsv|txt)$", name) and not re.search("answer|pred", name):
+        return next((track for track, pattern in TRACK_IN_NAME.items() if re.search(pattern, name)), None)
+    return None
+
+
+def candidates(folder: Path, track: str) -> Iterator[Path]:
+    yield from (path for path in files_in(folder) if track_of_file(path) == track)
+    for base in (folder, folder.resolve().parent):
+        for inner in SKLL_FOLDERS:
+            yield from base.glob(f"{inner}{track}/P.jsonlines")
+
+
+def names_a_text(listed: TokenList, text_ids: Collection[str]) -> bool:
+    return any(key.rsplit("_", 2)[0] in text_ids for key in listed.labels)
+
+
+def find_token_lists(
+    folder: Path | None, text_ids: Collection[str], given: Mapping[str, Path | str]
+) -> dict[str, TokenList]:
+    """Return each track's list: the given one, or the one in `folder` that names some of the texts."""
+    lists = {}
+    for track, path in given.items():
+        if track not in TRACK_IN_NAME:
+            raise TfmetaError(
+                f'--tokens takes all_pos or verbs, not "{track}".{suggest(track, TRACK_IN_NAME)}'
+            )
+        lists[track] = read_token_list(Path(path).expanduser())
+        if not names_a_text(lists[track], text_ids):
+            raise TfmetaError(
+                f"{path} names no text of this corpus. Its first id is {next(iter(lists[track].labels))}; "
+                f"the texts are {some(text_ids, 3)}."
+            )
+    for track in TRACK_IN_NAME:
+        if folder and track not in lists:
+            found = [
+                each
+                for each in map(read_token_list, candidates(folder, track))
+                if names_a_text(each, text_ids)
+            ]
+            if found:
+                lists[track] = agreed_list(found, track)
+    if VERBS not in lists and (content := lists.get(ALL_POS)) and content.verbs:
+        lists[VERBS] = TokenList(content.path, {key: content.labels[key] for key in content.verbs})
+    return lists
+
+
+def agreed_list(found: list[TokenList], track: str) -> TokenList:
+    best = max(found, key=lambda listed: listed.labelled)
+    for other in found:
+        if other.labels != best.labels if other.labelled else other.labels.keys() != best.labels.keys():
+            raise TfmetaError(
+                f"{best.path} and {other.path} both list {track} tokens of this corpus, and they differ. "
+                f"Choose one with --tokens {track}=FILE."
+            )
+    return best
+
+
+def with_token_lists(corpus: Corpus, lists: Mapping[str, TokenList]) -> Corpus:
+    for track, listed in sorted(lists.items()):
+        corpus = with_track(corpus, track, listed)
+    return corpus
+
+
+def with_track(corpus: Corpus, track: str, listed: TokenList) -> Corpus:
+    ids_by_sentence = defaultdict(list)
+    for key in listed.labels:
+        ids_by_sentence[key.rpartition("_")[0]].append(key)
+    texts = []
+    for text in corpus.texts:
+        sentences = (
+            with_listed(sentence, track, listed, keys)
+            if (keys := ids_by_sentence.pop(f"{text.id}_{sentence.id}", None))
+            else sentence
+            for sentence in text.sentences
+        )
+        texts.append(replace(text, sentences=tuple(sentences)))
+    if ids_by_sentence:
+        absent = [key for keys in ids_by_sentence.values() for key in keys]
+        logger.warning(
+            f"{listed.path} lists {len(absent):,} tokens of sentences that {corpus.name} lacks "
+            f"({some(absent, 2)}). They are left out of the track {track}."
+        )
+    return replace(corpus, texts=tuple(texts))
+
+
+def with_listed(sentence: Sentence, track: str, listed: TokenList, keys: list[str]) -> Sentence:
+    positions, labels = [], list(sentence.labels)
+    for key in keys:
+        position, label = int(key.rpartition("_")[2]) - 1, listed.labels[key]
+        if not 0 <= position < len(labels):
+            raise mismatch(listed, key, f"that sentence has the words 1 to {len(labels)}")
+        if listed.words and not letters(sentence.words[position]).startswith(letters(listed.words[key])):
+            raise mismatch(
+                listed, key, f"that word is {sentence.words[position]!r}, not {listed.words[key]!r}"
+            )
+        if labels[position] == UNLABELLED:
+            labels[position] = label
+        elif label not in (UNLABELLED, labels[position]):
+            word = sentence.words[position]
+            raise mismatch(listed, key, f"its label is {label}, and {word!r} already has {labels[position]}")
+        positions.append(position)
+    tracks = {**sentence.tracks, track: tuple(sorted(positions))}
+    return Sentence(sentence.id, sentence.words, tuple(labels), tracks, sentence.spans)
+
+
+def letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.replace(MARK, ""))).casefold()
+
+
+def mismatch(listed: TokenList, key: str, fact: str) -> TfmetaError:
+    return TfmetaError(
+        f"{listed.path} does not fit the corpus at {key}: {fact}. "
+        "If either was edited, make them agree, or give the right list with --tokens TRACK=FILE."
+    )
