@@ -1,6 +1,8 @@
 """The corpora and vector tables that `tfmeta fetch` downloads, and the names that stand for them."""
 
+import logging
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +10,11 @@ from typing import NamedTuple
 from tfmeta.errors import TfmetaError, suggest
 from tfmeta.storage import cache_folder
 
+# Opens a bar, given its description and total, and yields the function that advances it.
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[..., None]]]
+
 _TIMEOUT_SECONDS = 60
+_MEGABYTE = 10**6
 
 
 class File(NamedTuple):
@@ -139,3 +145,66 @@ def resolve(name_or_path: str | Path) -> Path:
 
 def download_folder(key: str) -> Path:
     return cache_folder("downloads") / key
+
+
+def find_download(name: str) -> str:
+    """Return the key of the download that gives this name."""
+    if name.lower() not in _DOWNLOAD_OF:
+        raise TfmetaError(
+            f'there is no download called "{name}".\n'
+            f"The downloads are: {', '.join(DOWNLOADS)}.{suggest(name, DOWNLOADS)}"
+        )
+    return _DOWNLOAD_OF[name.lower()]
+
+
+def fetch(key: str, progress: Progress) -> None:
+    """Download each file that is missing or fails its hash. A file appears whole or not at all."""
+    import pooch
+    import requests
+    from filelock import FileLock
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    folder = download_folder(key)
+    for name, (address, sha256) in DOWNLOADS[key].files.items():
+        try:
+            with FileLock(f"{folder}.lock"), _Bar(name, progress) as bar:
+                # pooch's drafts outlive a process that is killed.
+                for abandoned in folder.glob("tmp*"):
+                    abandoned.unlink()
+                downloader = pooch.HTTPDownloader(bar, _MEGABYTE, timeout=_TIMEOUT_SECONDS)
+                pooch.retrieve(address, sha256, name, folder, downloader=downloader)
+        except requests.RequestException as error:
+            raise TfmetaError(
+                f"{address} could not be downloaded: {error}\n"
+                f"Try again, or save the file yourself as {folder / name}."
+            ) from None
+        except ValueError:
+            raise TfmetaError(
+                f"{address} did not give the expected file: its SHA-256 should be {sha256}.\n"
+                "It was not kept. Check that no proxy or login page is in the way, and try again."
+            ) from None
+        except OSError as error:
+            raise TfmetaError(
+                f"{name} cannot be saved in {folder} ({error.strerror or 'Permission denied'}).\n"
+                "Set TFMETA_CACHE to a folder that has room and can be written."
+            ) from None
+
+
+class _Bar(ExitStack):
+    """The progress bar that pooch expects. It sets `total`, and then calls `update` for each megabyte."""
+
+    def __init__(self, name: str, progress: Progress) -> None:
+        super().__init__()
+        self.name, self.progress = name, progress
+        self.total = 0
+        self.advance: Callable[..., None] | None = None
+
+    def update(self, length: int) -> None:
+        if self.advance is None:
+            megabytes = -(-self.total // _MEGABYTE) or None
+            self.advance = self.enter_context(self.progress(f"{self.name} (MB)", megabytes))
+        self.advance()
+
+    def reset(self) -> None:
+        """pooch rewinds a finished bar and fills it again; this one just stays full."""
+        self.advance = lambda: None

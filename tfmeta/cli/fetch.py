@@ -1,0 +1,36 @@
+"""`tfmeta fetch`: download a corpus or a table of word vectors."""
+
+import logging
+
+import click
+
+log = logging.getLogger(__name__)
+
+
+@click.command("fetch", short_help="Download a corpus or word vectors.")
+@click.argument("name")
+def command(name: str) -> None:
+    """Download NAME into the cache, so that --data or --vectors takes it.
+
+    \b
+    Corpora: vua (with vua-test), vua-gao (with vua-gao-val and vua-gao-test), mohx
+    Vectors: bnc, wiki, crawl, glove
+    """
+    from tfmeta import downloads
+    from tfmeta.features.tables import BadTable, open_table
+    from tfmeta.reports.console import progress
+
+    key = downloads.find_download(name)
+    download = downloads.DOWNLOADS[key]
+    log.info(f"{download.title}.\nTerms of use: {download.terms}")
+    downloads.fetch(key, progress)
+    for short_name, file in download.names.items():
+        path = downloads.download_folder(key) / file
+        if download.is_table:
+            # No hash is known for a table, so it is checked by indexing it.
+            try:
+                open_table(path)
+            except BadTable as error:
+                path.unlink()
+                raise BadTable(f"{error}\nThe download was not kept.") from None
+        click.echo(f"{'--vectors' if download.is_table else '--data'} {short_name}\t{path}")

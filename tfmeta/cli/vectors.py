@@ -1,0 +1,52 @@
+"""`tfmeta vectors`: train fastText vectors on the user's own text."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tfmeta.cli.options import Command, corpus_options
+
+
+def count_option(name: str, default: int, most: int, help: str) -> Callable[[Command], Command]:
+    return click.option(
+        name, type=click.IntRange(1, most), metavar="N", default=default, show_default=True, help=help
+    )
+
+
+@click.command("vectors", short_help="Train word vectors on your own text.")
+@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.bin",
+    help="The table.",
+)
+@count_option("--size", 100, 10_000, "Dimensions of a vector.")
+@count_option("--epochs", 5, 10_000, "Passes over the text.")
+@count_option("--window", 5, 1000, "Words of context on each side.")
+@count_option("--min-count", 5, 10**9, "Rarer words get no row of their own.")
+@count_option("--buckets", 200_000, 10**9, "Rows that character n-grams share.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="The random seed.")
+@click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one per core]")
+@click.option("--engine", type=click.Choice(["gensim", "fasttext"]), help="[default: fasttext if installed]")
+@corpus_options
+def command(texts: tuple[str, ...], out: Path, reading: dict[str, Any], **settings: Any) -> None:
+    """Train fastText vectors on TEXT: files, folders, corpora, or - for standard input.
+
+    Metaphor marks are removed first. The result is for --vectors, gensim and fastText alike.
+    """
+    if out.suffix.lower() != ".bin":
+        raise click.BadParameter(f"{out} must end in .bin.", param_hint="--out")
+
+    from tfmeta.corpus.sources import read_texts
+    from tfmeta.features.fasttext_training import Settings, train_vectors
+    from tfmeta.reports.console import progress
+
+    sentences = (sentence.words for _, text in read_texts(texts, **reading) for sentence in text)
+    trained = train_vectors(sentences, out, Settings(**settings), progress)
+    click.echo(
+        f"{out}: {trained.words:,} words from {trained.tokens:,} tokens, trained with {trained.engine}"
+    )
