@@ -14,11 +14,12 @@ from rich.text import Text
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A file or a pipe has no edge to wrap at.
 UNLIMITED_WIDTH = 10_000
+WORDS = {"content": "content words (--words content)", "all": "all words (--words all)"}
 
 
-def printable(text: str) -> str:
+def printable(text: str, keep: str = "") -> str:
     """Spell out control characters, which a terminal would obey."""
-    return CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
+    return CONTROL_CHARACTERS.sub(lambda match: match[0] if match[0] in keep else repr(match[0])[1:-1], text)
 
 
 def percent(fraction: float) -> str:
@@ -33,7 +34,7 @@ def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", labels: int = 1
 ) -> None:
     """Print a table whose first `labels` columns are aligned left, and the others right."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         table.add_column(
             Text(printable(header)), justify="left" if index < labels else "right", overflow="fold"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tfmeta.corpus.metadata import field_values, is_numeric
 from tfmeta.corpus.model import Corpus
 from tfmeta.errors import TfmetaError
 
@@ -81,17 +82,15 @@ def hold_out(groups: np.ndarray, lengths: np.ndarray, share: float, seed: int) -
 
 def _strata(corpus: Corpus, field: str, categories: Sequence[str]) -> np.ndarray:
     """Number each text by its value of a field."""
-    from tfmeta.corpus.metadata import field_values, is_numeric
-
     values = field_values(corpus, field)
-    if not (any(values) and is_numeric(field, values, categories)):
+    if not is_numeric(field, values, categories):
         return np.unique([value.lower() for value in values], return_inverse=True)[1]
     numbers = np.array([value or "nan" for value in values], float)
     return np.where(np.isnan(numbers), 0, 1 + np.searchsorted(np.nanquantile(numbers, QUARTILES), numbers))
 
 
 def _deal(sizes: np.ndarray, strata: list[np.ndarray], folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Give each group, large ones first, to the fold with the least of all tokens and of the group's strata."""
+    """Give each group, large ones first, to the fold that has least of all tokens and of its strata."""
     # Row 0 of `load` is all tokens; each field's strata follow.
     columns = [np.zeros(len(sizes), np.int64)]
     for stratum in strata:

@@ -1,0 +1,105 @@
+"""Corpus statistics as tables, and as a CSV with a row per text."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+from tfmeta.corpus.cells import guard
+from tfmeta.corpus.metadata import field_names
+from tfmeta.errors import TfmetaError
+from tfmeta.reports.console import WORDS, format_p, percent, print_table, printable
+from tfmeta.reports.scores import name_values
+from tfmeta.scoring.statistics import Census
+from tfmeta.storage import atomic_file
+
+Summary = dict[str, Any]
+
+MEASURES = {"rate": "metaphors per 100 words of each text", "count": "metaphors per text"}
+SIZES = ("texts", "sentences", "tokens")
+TEXT_COLUMNS = ("text_id", "source", "words", "sentences", "tokens")
+COUNT_COLUMNS = ("judged_tokens", "metaphors", "metaphor_types", "per_100_words", "misspelled")
+
+
+def print_statistics(statistics: Summary) -> None:
+    noun = "Predicted metaphors" if statistics["source"] == "predicted" else "Metaphors"
+    if statistics["metaphors"] is not None:
+        print(f"{noun} among {WORDS[statistics['words']]}.\n")
+    _print_summaries("", {"All": statistics}, noun)
+    if metaphors := statistics["metaphors"]:
+        classes = [(name, f"{n:,}", percent(n / metaphors)) for name, n in statistics["by_pos"].items()]
+        print_table(("Word class", noun, "%"), classes)
+        print(f"Most frequent: {printable(_frequent(statistics))}")
+        share = percent(statistics["misspelled_share"])
+        print(f"Misspelled (not in an English dictionary): {statistics['misspelled']:,}, or {share}%.\n")
+    for field, groups in statistics.get("groups", {}).items():
+        named = name_values(groups)
+        _print_summaries(field, named, noun)
+        if metaphors:
+            frequent = [(value, _frequent(summary, 5)) for value, summary in named.items()]
+            known = any(word["in_prompt"] for summary in named.values() for word in summary["frequent"])
+            print_table((field, "Most frequent" + " (* in the prompt)" * known), frequent, labels=2)
+        if "tests" in statistics:
+            print(printable(f"{field}: {_test(statistics['tests'][field], len(groups))}") + "\n")
+    for caveat in statistics["caveats"]:
+        print(caveat)
+
+
+def write_texts(census: Census, folder: Path) -> Path:
+    """Write `texts.csv`. It replaces an earlier one, but no other file of that name."""
+    path = folder / "texts.csv"
+    if path.exists() and not path.read_bytes().startswith(",".join(TEXT_COLUMNS).encode("utf-8-sig")):
+        raise TfmetaError(f"{path} was not written by `tfmeta inspect`. Move it, or choose another --out.")
+    texts = census.corpus.texts
+    fields = field_names(census.corpus)
+    counted = {"source": census.source, "words": census.words}
+    # The byte order mark tells a spreadsheet that this is UTF-8.
+    with atomic_file(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow([*TEXT_COLUMNS, *COUNT_COLUMNS, *map(guard, fields)])
+        for index, text in enumerate(texts):
+            row = census.summary([index]) | {"text_id": guard(text.id)} | counted
+            metadata = [guard(text.metadata.get(field, "")) for field in fields]
+            table.writerow([*map(row.get, TEXT_COLUMNS + COUNT_COLUMNS), *metadata])
+    return path
+
+
+def _print_summaries(heading: str, summaries: dict[str, Summary], noun: str) -> None:
+    def cells(summary: Summary) -> dict[str, str]:
+        sizes = {name.title(): f"{summary[name]:,}" for name in SIZES}
+        if summary["metaphors"] is None:
+            return sizes
+        return sizes | {
+            noun: f"{summary['metaphors']:,}",
+            "Types": f"{summary['metaphor_types']:,}",
+            "Types / tokens": _figure(summary["type_token_ratio"]),
+            "Per 100 words": _figure(summary["per_100_words"]),
+            "Per text (SD)": "{} ({})".format(*map(_figure, summary["count_per_text"].values())),
+        }
+
+    rows = {name: cells(summary) for name, summary in summaries.items()}
+    print_table((heading, *next(iter(rows.values()))), [(name, *row.values()) for name, row in rows.items()])
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _frequent(summary: Summary, most: int | None = None) -> str:
+    words = summary["frequent"][:most]
+    return ", ".join(f"{word['word']}{'*' * bool(word['in_prompt'])} {word['count']}" for word in words)
+
+
+def _test(test: Summary, groups: int) -> str:
+    if "reason" in test:
+        return f"no test, because {test['reason']}."
+    two = len(test["groups"]) == 2
+    sides = " minus ".join(test["groups"]) if two else f"{len(test['groups'])} groups"
+    degrees = ", ".join(f"{round(df, 1):g}" for df in test["df"])
+    p = format_p(test["p"])
+    return (
+        f"{test['name']} on {MEASURES[test['measure']]}, {sides}: {'t' if two else 'F'}({degrees}) = "
+        f"{test['statistic']:.2f}, p {p.replace('<', '< ') if '<' in p else '= ' + p}, "
+        f"{test['effect_name']} = {test['effect']:.2f}."
+        + " Missing values and groups of one text are left out."
+        * (len(test["groups"]) < groups)
+    )
