@@ -1,0 +1,1 @@
+"""Reports of cross-validations and experiments."""

@@ -1,0 +1,48 @@
+"""What a study found, in plain words."""
+
+from collections.abc import Iterator
+
+from tfmeta.reports.console import format_p, percent
+from tfmeta.reports.study.tables import Table, points, study_tables
+from tfmeta.scoring.comparison import Comparison
+from tfmeta.studies.analysis import Analysis
+
+
+def findings(analysis: Analysis) -> list[str]:
+    results = analysis.results
+    lines = [f"On {table.place}, {line}" for table in study_tables(analysis) for line in _found_in(table)]
+    if len(results.record.conditions[0].runs) == 1 and any(row.comparison for row in analysis.rows):
+        lines.append("With one seed, the intervals cover the choice of texts but not the noise between runs.")
+    if unfinished := [one.name for one in results.record.conditions if one not in results.complete]:
+        lines.append(f"Left out, as some of their runs did not finish: {', '.join(unfinished)}.")
+    return lines
+
+
+def _found_in(table: Table) -> Iterator[str]:
+    base, baseline = table.rows[0], table.rows[-1]
+    if base.role != "base":
+        return
+    compared = [(row, row.comparison) for row in table.rows if row.comparison and row.role == "condition"]
+    if not compared:
+        f1, floor = (percent(row.scores.as_json()["f1"]) for row in (base, baseline))
+        yield f'"{base.name}" has an F1 of {f1}, and the majority label per word has {floor}.'
+    for row, comparison in compared:
+        if row.differs and row.p_holm is not None:
+            yield (
+                f'"{row.name}" is {"better" if comparison.difference > 0 else "worse"} than "{base.name}": '
+                f"{_difference(comparison)}, with a corrected p of {format_p(row.p_holm)}."
+            )
+    if undecided := [comparison for row, comparison in compared if not row.differs]:
+        low, high = min(one.low for one in undecided), max(one.high for one in undecided)
+        yield (
+            f'no {"other " * (len(undecided) < len(compared))}difference from "{base.name}" was detectable. '
+            f"Differences from {points(low)} to {points(high)} points of F1 are not ruled out."
+        )
+    for row in table.rows:
+        if row.role == "noise" and row.comparison:
+            yield f'new seeds alone changed "{base.name}" by {_difference(row.comparison)}.'
+
+
+def _difference(comparison: Comparison) -> str:
+    interval = f"{points(comparison.low)} to {points(comparison.high)}"
+    return f"{points(comparison.difference)} points of F1 (95% interval {interval})"

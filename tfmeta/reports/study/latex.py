@@ -1,0 +1,45 @@
+"""A study's tables for a paper."""
+
+import re
+
+from tfmeta.reports.console import printable
+from tfmeta.reports.study.tables import design, study_tables
+from tfmeta.studies.analysis import Analysis
+
+ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    # At the start of a row, these would be read as an argument of the line break before it.
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+)
+
+
+def escape(text: str) -> str:
+    return printable(text).translate(ESCAPES)
+
+
+def study_latex(analysis: Analysis) -> str:
+    record = analysis.results.record
+    lines = [r"% Needs \usepackage{booktabs}.", f"% {printable(record.command)}"]
+    for table in study_tables(analysis):
+        caption = " ".join([f"{table.title}.", design(analysis.results), *record.caveats])
+        lines += [
+            r"\begin{table}",
+            r"\centering",
+            rf"\begin{{tabular}}{{l{'r' * (len(table.headers) - 1)}}}",
+            r"\toprule",
+            _row(table.headers),
+            r"\midrule",
+            *map(_row, table.cells),
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\caption{{{escape(caption)}}}",
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _row(cells: tuple[str, ...]) -> str:
+    name, *figures = map(escape, cells)
+    return " & ".join([name, *(re.sub(r"-(?=\d)", "$-$", figure) for figure in figures)]) + r" \\"

@@ -1,0 +1,1 @@
+"""Cross-validation and experiments: planning, running and the run folder. Only workers import TensorFlow."""

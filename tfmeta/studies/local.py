@@ -1,0 +1,149 @@
+"""Runs on this machine, in processes that each keep their data and model between runs."""
+
+import logging
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any
+
+import loky
+import psutil
+from loky.backend import get_context
+
+from tfmeta.corpus import Corpus
+from tfmeta.features.encoded import Encoded
+from tfmeta.recipes import Recipe
+from tfmeta.runtime import visible_gpus
+from tfmeta.studies.backlog import Backlog
+from tfmeta.studies.notices import Once
+from tfmeta.studies.runs import Outcome, Run
+from tfmeta.studies.worker import Reply, serve
+
+logger = logging.getLogger(__name__)
+
+WORKER_BYTES, CONTEXTUAL_WORKER_BYTES = 2**30, 3 * 2**30
+
+
+def worker_places(jobs: int | None, recipes: Sequence[Recipe], runs: int) -> list[int | None]:
+    """Return each worker's GPU, or None for the processor."""
+    gpus = visible_gpus()
+    need = CONTEXTUAL_WORKER_BYTES if any(recipe.contextual for recipe in recipes) else WORKER_BYTES
+    fitting = max(1, min(gpus or loky.cpu_count(), psutil.virtual_memory().available // need))
+    return [index % gpus if gpus else None for index in range(min(jobs or fitting, runs))]
+
+
+class Worker:
+    """A process that answers one call at a time.
+
+    It is not part of a pool, because a pool cannot send a run to the worker that holds its model, and
+    fails every task when one worker is killed. Unlike multiprocessing, loky needs no `__main__` guard.
+    """
+
+    def __init__(self, gpu: int | None) -> None:
+        self.gpu = gpu
+        self.last: Run | None = None
+        context = get_context("loky")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs, os.getpid(), gpu), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def send(self, *call: Any) -> None:
+        with suppress(ConnectionError):  # `receive` reports the death
+            self.connection.send(call)
+
+    def receive(self) -> Reply:
+        try:
+            return self.connection.recv()
+        except (EOFError, OSError):
+            self.process.join()
+        if self.process.exitcode == -signal.SIGKILL:
+            cause = "A worker was killed, which usually means that memory ran out."
+            return Reply(None, f"{cause} Try a lower --jobs or a smaller recipe.", [])
+        return Reply(None, f"A worker crashed with exit code {self.process.exitcode}.", [])
+
+    def stop(self) -> None:
+        if self.process.is_alive():
+            psutil.Process(self.process.pid).kill()  # it holds nothing worth waiting for
+        self.process.join()
+        self.connection.close()
+
+
+class LocalWorkers:
+    """Starts the workers at once, so that they import TensorFlow while the caller plans."""
+
+    def __init__(self, places: Sequence[int | None]) -> None:
+        self.workers = [Worker(gpu) for gpu in places]
+        self.busy: dict[Worker, tuple[str, Run]] = {}
+        self.encodings: dict[str, Encoded | None] = {}  # None while a worker makes it
+        self.retried: set[Run] = set()
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.stop()
+
+    def run(self, runs: Sequence[Run], corpora: Sequence[Corpus], notices: Once) -> Iterator[Outcome]:
+        """Yield each run as it ends."""
+        backlog = Backlog(runs)
+        self._hand_out(backlog, corpora)
+        while self.busy:
+            ready = wait([worker.connection for worker in self.busy])
+            worker = next(worker for worker in self.busy if worker.connection in ready)
+            reply = worker.receive()
+            notices.show(reply.notices)
+            outcomes = self._settle(worker, reply, backlog)
+            self._hand_out(backlog, corpora)  # first, so that no worker waits while results are saved
+            yield from outcomes
+
+    def _hand_out(self, backlog: Backlog, corpora: Sequence[Corpus]) -> None:
+        for worker in self.workers:
+            if worker in self.busy:
+                continue
+            being_made = {inputs for inputs, encoded in self.encodings.items() if encoded is None}
+            run = backlog.choose(worker.last, [run for _, run in self.busy.values()], being_made)
+            if run is None:
+                continue
+            if run.inputs in self.encodings:
+                backlog.remove([run])
+                held = worker.last is not None and worker.last.inputs == run.inputs
+                self.busy[worker] = "train", run
+                worker.send("train", run, None if held else self.encodings[run.inputs])
+            else:
+                self.encodings[run.inputs] = None
+                self.busy[worker] = "encode", run
+                worker.send("encode", run.recipe, corpora)
+            worker.last = run
+        needed = {run.inputs for run in backlog.runs} | {run.inputs for _, run in self.busy.values()}
+        self.encodings = {inputs: self.encodings[inputs] for inputs in needed & self.encodings.keys()}
+
+    def _settle(self, worker: Worker, reply: Reply, backlog: Backlog) -> list[Outcome]:
+        """Return the runs that this reply ends."""
+        task, run = self.busy.pop(worker)
+        if reply.failure is None:
+            if task == "train":
+                return [(run, reply.value)]
+            self.encodings[run.inputs] = reply.value
+            return []
+        worker.last = None
+        if task == "encode":
+            del self.encodings[run.inputs]
+        if not worker.process.is_alive():
+            self._retire(worker)
+            if run not in self.retried:
+                self.retried.add(run)
+                logger.warning(
+                    "%s Trying %s once more, with --jobs %d.", reply.failure, run.label, len(self.workers)
+                )
+                backlog.runs += [run] if task == "train" else []
+                return []
+        lost = [run] if task == "train" else [other for other in backlog.runs if other.inputs == run.inputs]
+        backlog.remove(lost)
+        return [(run, reply.failure) for run in lost]
+
+    def _retire(self, worker: Worker) -> None:
+        """Go on with a worker fewer, which leaves the others more memory."""
+        worker.stop()
+        self.workers.remove(worker)
+        self.workers = self.workers or [Worker(worker.gpu)]

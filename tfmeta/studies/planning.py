@@ -1,0 +1,127 @@
+"""From a study to its runs, each named by a hash of everything that decides its result."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from tfmeta.corpus import Corpus
+from tfmeta.corpus.metadata import require_fields
+from tfmeta.errors import TfmetaError
+from tfmeta.features.checks import check_inputs, input_digests
+from tfmeta.studies.notices import Once, held_notices
+from tfmeta.studies.record import FORMAT, ConditionRecord, CorpusRecord, Folded, StudyRecord
+from tfmeta.studies.runs import Run
+from tfmeta.studies.splitting import cv_folds, split_folds, with_baseline
+from tfmeta.studies.study import Study
+from tfmeta.studies.worker import versions
+
+TEXT_ID_CAVEAT = "The text id can tell a model something only when folds split texts: use --split sentence."
+SENTENCE_SPLIT_CAVEAT = "Folds split texts, so scores are higher than on unseen texts."
+
+
+@dataclass(frozen=True)
+class Plan:
+    record: StudyRecord
+    folded: Folded
+    runs: list[Run]
+    key: str
+
+
+def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notices: Once) -> Plan:
+    """Check all that can be checked before training, and list the runs."""
+    _check(study, corpora, notices)
+    folded = {
+        name: with_baseline(
+            corpus, cv_folds(corpus, study.recipe, study.folds, study.split), study.test_folds
+        )
+        for name, corpus in corpora.items()
+    }
+    splits = split_folds(folded, study.test_folds)
+    split_keys = [
+        _digest([_array_digest(part) for part in (*train.values(), test)]) for train, test in splits
+    ]
+    data, software = [_corpus_digest(corpus) for corpus in corpora.values()], versions()
+    runs: dict[str, Run] = {}
+    conditions = []
+    for condition in study.conditions:
+        recipe, tables = condition.recipe, input_digests(condition.recipe)
+        # Tables count by content, so that a study survives their being moved.
+        settings = recipe.model_dump(exclude={"seed", "vectors", "contextual"})
+        model = _digest([FORMAT, software, data, settings, list(tables.values())])
+        inputs = _digest([data, tables, recipe.word_inputs])
+        order = [list(corpora).index(name) for name in condition.train]
+        keys: dict[int, list[str]] = {seed: [] for seed in condition.seeds}
+        for seed in condition.seeds:
+            for fold, (train, test) in enumerate(splits):
+                key = _digest([model, seed, study.split, order, split_keys[fold]])
+                keys[seed].append(key)
+                label = f"{condition.name}, seed {seed}, fold {fold + 1}"
+                stages = [train[name] for name in condition.train]
+                runs.setdefault(key, Run(key, label, recipe, inputs, model, seed, study.split, stages, test))
+        conditions.append(
+            ConditionRecord(
+                name=condition.name,
+                recipe=recipe.model_dump(mode="json"),
+                inputs=tables,
+                train=condition.train,
+                repeats=condition.repeats,
+                runs=keys,
+            )
+        )
+    record = StudyRecord(
+        title=study.title,
+        command=command,
+        folds=study.folds,
+        test_folds=study.test_folds,
+        split=study.split,
+        caveats=_caveats(study, corpora),
+        versions=software,
+        corpora=[
+            CorpusRecord(name=name, sha256=digest, base=study.bases[name])
+            for name, digest in zip(corpora, data, strict=True)
+        ],
+        conditions=conditions,
+    )
+    identity = record.model_dump(exclude={"command": True, "conditions": {"__all__": {"recipe", "inputs"}}})
+    return Plan(record, folded, list(runs.values()), _digest(identity))
+
+
+def _check(study: Study, corpora: Mapping[str, Corpus], notices: Once) -> None:
+    for recipe in dict.fromkeys(condition.recipe for condition in study.conditions):
+        try:
+            with held_notices() as raised:
+                check_inputs(recipe, list(corpora.values()))
+                for corpus in corpora.values():
+                    require_fields([corpus], recipe.metadata)
+        except TfmetaError as error:
+            if len(study.conditions) == 1:
+                raise
+            name = next(condition.name for condition in study.conditions if condition.recipe == recipe)
+            raise TfmetaError(f'condition "{name}": {error}') from None
+        notices.show(raised)
+
+
+def _caveats(study: Study, corpora: Mapping[str, Corpus]) -> tuple[str, ...]:
+    caveats = [*(caveat for corpus in corpora.values() for caveat in corpus.caveats), *study.caveats]
+    if study.split == "sentence":
+        caveats.append(SENTENCE_SPLIT_CAVEAT)
+    elif any("text_id" in condition.recipe.metadata for condition in study.conditions):
+        caveats.append(TEXT_ID_CAVEAT)
+    return tuple(dict.fromkeys(caveats))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _array_digest(indexes: np.ndarray) -> str:
+    return hashlib.sha256(indexes.astype("<i8").tobytes()).hexdigest()
+
+
+def _corpus_digest(corpus: Corpus) -> str:
+    """Hash the texts as read, so that the files' place and encoding do not count."""
+    return hashlib.sha256(TypeAdapter(Corpus).dump_json(corpus, include={"texts"})).hexdigest()

@@ -1,0 +1,75 @@
+"""Which sentences each fold trains and tests on."""
+
+import logging
+from collections.abc import Mapping
+
+import numpy as np
+
+from tfmeta.corpus import Corpus
+from tfmeta.corpus.model import token_indexes
+from tfmeta.errors import TfmetaError
+from tfmeta.recipes import Recipe
+from tfmeta.scoring.baseline import majority_baseline
+from tfmeta.scoring.folds import assign_folds
+from tfmeta.studies.record import Folded, FoldedCorpus
+
+logger = logging.getLogger(__name__)
+
+
+def cv_folds(corpus: Corpus, recipe: Recipe, folds: int = 10, split: str = "text") -> np.ndarray:
+    """Return the fold that `cv` gives each sentence of a corpus that has been through `for_learning`."""
+    balance = [field for field in recipe.metadata if field != "text_id"]
+    return assign_folds(
+        corpus, folds, split=split, seed=recipe.seed, balance=balance, categories=recipe.categories
+    )
+
+
+def with_baseline(corpus: Corpus, fold_of_sentence: np.ndarray, test_folds: int) -> FoldedCorpus:
+    baseline = np.zeros(len(corpus.labels), bool)
+    for fold in range(test_folds):
+        train, test = np.flatnonzero(fold_of_sentence != fold), np.flatnonzero(fold_of_sentence == fold)
+        tokens = token_indexes(corpus.starts[test], corpus.lengths[test])
+        baseline[tokens] = majority_baseline(corpus, train, test)
+    return FoldedCorpus(corpus, fold_of_sentence, baseline)
+
+
+def split_folds(folded: Folded, test_folds: int) -> list[tuple[dict[str, np.ndarray], np.ndarray]]:
+    """Return each fold's training sentences by corpus, and its test sentences.
+
+    Indexes run over the corpora one after another. A sentence is never trained on in one corpus while
+    it is tested in another.
+    """
+    fold_of = np.concatenate([one.fold_of_sentence for one in folded.values()])
+    owner = np.repeat(np.arange(len(folded)), [len(one.fold_of_sentence) for one in folded.values()])
+    wording = _number_wordings({name: one.corpus for name, one in folded.items()})
+    withheld = np.zeros(len(fold_of), bool)
+    splits = []
+    for fold in range(test_folds):
+        tested, train = fold_of == fold, {}
+        for index, name in enumerate(folded):
+            candidates = (owner == index) & ~tested
+            leaks = candidates & np.isin(wording, wording[tested & (owner != index)])
+            withheld |= leaks
+            train[name] = np.flatnonzero(candidates & ~leaks)
+            if not len(train[name]):
+                raise TfmetaError(
+                    f'In fold {fold + 1}, every training sentence of "{name}" is tested in another corpus.\n'
+                    "Use corpora that differ, or more folds."
+                )
+        splits.append((train, np.flatnonzero(tested)))
+    if withheld.any():
+        logger.info(
+            "%s sentences occur in more than one corpus. None is trained on while a copy is tested.",
+            f"{withheld.sum():,}",
+        )
+    return splits
+
+
+def _number_wordings(corpora: Mapping[str, Corpus]) -> np.ndarray:
+    """Give equal sentences one number. Editions of a corpus differ in case, punctuation and tokens."""
+    sentences = [sentence for corpus in corpora.values() for sentence in corpus.sentences]
+    if len(corpora) == 1:
+        return np.arange(len(sentences))
+    numbers: dict[str, int] = {}
+    letters = ("".join(filter(str.isalnum, "".join(sentence.words).lower())) for sentence in sentences)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in letters])

@@ -1,0 +1,115 @@
+"""What happens inside a worker, local or on a cluster. Its imports wait until TensorFlow is set up."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tfmeta.errors import TfmetaError
+from tfmeta.studies.notices import held_notices
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+    from tfmeta.corpus import Corpus
+    from tfmeta.features.encoded import Encoded
+    from tfmeta.recipes import Recipe
+    from tfmeta.studies.runs import Run, RunResult
+    from tfmeta.training.learner import Learner
+
+
+def versions() -> dict[str, str]:
+    """Return the versions that a run's numbers depend on."""
+    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")}
+
+
+class Reply(NamedTuple):
+    value: Any
+    failure: str | None
+    notices: list[str]
+
+
+class Workbench:
+    """Keeps the encoded corpora and the traced model from one run to the next."""
+
+    def __init__(self, gpu: int | None = None) -> None:
+        self.encoded: Encoded | None = None
+        self.learner: Learner | None = None
+        self.built_for: str | None = None
+        self.started = _attempt(_start_tensorflow, gpu)
+
+    def call(self, method: str, *arguments: Any) -> Reply:
+        if self.started.failure:
+            return self.started
+        reply = _attempt(getattr(self, method), *arguments)
+        if reply.failure:
+            self.built_for = None  # the model may be in any state
+        return reply._replace(notices=self.started.notices + reply.notices)
+
+    def encode(self, recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
+        from tfmeta.features.encoding import encode_corpora
+
+        self._drop_learner()
+        self.encoded = encode_corpora(recipe, corpora)
+        return self.encoded
+
+    def train(self, run: Run, encoded: Encoded | None) -> RunResult:
+        """Train and test one model. Without `encoded`, use the last that this worker made or was given."""
+        from tfmeta.studies.runs import RunResult
+        from tfmeta.training.learner import Learner
+
+        if encoded is not None:
+            self.encoded = encoded
+        if self.learner is None or self.built_for != run.model:
+            assert self.encoded is not None
+            self._drop_learner()
+            self.learner, self.built_for = Learner(run.recipe, self.encoded), run.model
+        began = time.perf_counter()
+        fitted = self.learner.fit(run.train, seed=run.seed, split=run.split)
+        probabilities = self.learner.predict(run.test, fitted)
+        return RunResult(probabilities, float(fitted.threshold), fitted.history, time.perf_counter() - began)
+
+    def _drop_learner(self) -> None:
+        if self.learner is not None:
+            self.learner = None
+            gc.collect()  # traced graphs are full of cycles
+
+
+def _start_tensorflow(gpu: int | None) -> None:
+    from tfmeta.runtime import start_tensorflow
+
+    # One thread, so that sums are taken in the same order however many workers there are.
+    start_tensorflow(threads=1, gpu=gpu)
+
+
+def _attempt(function: Callable[..., Any], *arguments: Any) -> Reply:
+    with held_notices() as notices:
+        try:
+            return Reply(function(*arguments), None, notices)
+        except TfmetaError as error:
+            return Reply(None, str(error), notices)
+        except Exception as error:
+            return Reply(None, f"{type(error).__name__}: {error}", notices)
+
+
+def serve(connection: Connection, parent: int, gpu: int | None) -> None:
+    """Answer calls until the parent ends this process or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+    workbench = Workbench(gpu)
+    with suppress(EOFError, OSError):
+        while True:
+            connection.send(workbench.call(*connection.recv()))
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.25)
+    os._exit(1)
