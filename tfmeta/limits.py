@@ -9,6 +9,8 @@ MAX_SENTENCE_WORDS = 10_000
 MAX_WORD_CHARACTERS = 2_000
 MAX_FIELD_VALUES = 100_000
 
+TOO_MANY_WORDS = MAX_SENTENCE_WORDS + 1  # where a reader can stop splitting a sentence
+
 
 def check_file_size(size: int, name: object) -> None:
     if size > MAX_FILE_BYTES:

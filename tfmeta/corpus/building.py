@@ -69,7 +69,7 @@ class CorpusBuilder:
             Text(text_id, tuple(sentences.values()), self.metadata.get(text_id, {}))
             for text_id, sentences in self.texts.items()
         )
-        return Corpus(self.path.name, tuple(texts), self.caveats)
+        return Corpus(self.path.resolve().name, tuple(texts), self.caveats)
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

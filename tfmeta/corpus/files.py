@@ -66,6 +66,10 @@ def read_blocks(path: Path, sample_bytes: int = SAMPLE_BYTES) -> Iterator[str]:
         yield from decode_blocks(stream, path, sample_bytes)
 
 
+def in_blocks(text: str) -> Iterator[str]:
+    return (text[at : at + BLOCK_BYTES] for at in range(0, len(text), BLOCK_BYTES))
+
+
 def plain_line_ends(text: str) -> str:
     # Python's csv module, misused on Windows, ends lines with \r\r\n.
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

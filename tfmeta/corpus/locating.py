@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from tfmeta.corpus.building import some
+from tfmeta.corpus.documents import is_document
 from tfmeta.corpus.files import check_file, files_in, read_start
 from tfmeta.corpus.formats.bio import find_separator
 from tfmeta.corpus.formats.headed import TITLE_LINES, layout_of
@@ -34,10 +35,6 @@ class Location:
     kind: Kind
     folder: Path  # where token lists and metadata lie
     texts: dict[str, Path] = field(default_factory=dict)  # by text id, for the kind "text"
-
-
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() == ".docx"
 
 
 def kind_of(path: Path) -> Kind:

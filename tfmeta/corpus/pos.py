@@ -11,11 +11,13 @@ PENN_TAGS = (
     *("VBZ", "WDT", "WP", "WP$", "WRB", ".", ",", ":", "(", ")", '"', "#", "$"),
 )
 WORD_CLASSES = {"NN": "noun", "VB": "verb", "JJ": "adjective", "RB": "adverb"}
-# The shared task lists no form of be, have and do.
-AUXILIARIES = frozenset(
+# The shared task lists no form of be, have and do, and few of the commonest adverbs and adjectives.
+UNLISTED = frozenset(
     (
         *("be", "am", "is", "are", "was", "were", "been", "being", "'m", "'s", "'re", "ai"),
         *("have", "has", "had", "having", "'ve", "'d", "do", "does", "did", "done", "doing"),
+        *("not", "n't", "so", "more", "most", "then", "now", "just", "only", "very", "too", "down", "here"),
+        *("again", "once", "further", "yet", "such", "other", "own", "few", "same"),
     )
 )
 PLAIN_PUNCTUATION = str.maketrans({"’": "'", "‘": '"', "“": '"', "”": '"', "—": "--", "–": "--", "…": "..."})
@@ -61,7 +63,7 @@ def word_class(tag: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def is_content_word(word: str, first: bool) -> bool:
-    return word_tag(word, first)[:2] in WORD_CLASSES and word.lower().replace("’", "'") not in AUXILIARIES
+    return word_tag(word, first)[:2] in WORD_CLASSES and word.lower().replace("’", "'") not in UNLISTED
 
 
 def content_words(words: Sequence[str]) -> list[bool]:

@@ -1,12 +1,12 @@
 """From a path to a corpus with its tracks and metadata."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.files import read_start
-from tfmeta.corpus.formats.bio import find_separator, read_bio
+from tfmeta.corpus.building import CorpusBuilder, some
+from tfmeta.corpus.formats.bio import read_bio
 from tfmeta.corpus.formats.essays import read_essays
 from tfmeta.corpus.formats.headed import SHARED_TASK, read_table
 from tfmeta.corpus.formats.reviewed import read_reviewed_lines
@@ -15,6 +15,8 @@ from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus
 from tfmeta.corpus.tracks import find_token_lists, with_token_lists
 from tfmeta.downloads import resolve
+
+logger = logging.getLogger(__name__)
 
 DEMO = Path(__file__).parents[1] / "assets" / "demo"
 DEMO_CAVEAT = (
@@ -32,19 +34,39 @@ def read_corpus(
 ) -> Corpus:
     """Read every token and mark of a file or folder in any known format; without a path, of the demo."""
     location = locate(DEMO if path is None else resolve(path).expanduser())
+    return read_location(location, metadata_file, columns or {}, tokens or {})
+
+
+def read_location(
+    location: Location,
+    metadata_file: Path | str | None,
+    columns: Mapping[str, str],
+    tokens: Mapping[str, Path | str],
+) -> Corpus:
     builder = CorpusBuilder(location.path)
-    official = True
     if location.kind == "text":
-        read_essays(location.texts, builder)
-    elif location.kind == "table":
-        official = read_table(location.path, builder) is SHARED_TASK
-    corpus = builder.corpus()
-    corpus = with_token_lists(
-        corpus, find_token_lists(location.folder if official else None, builder.texts, tokens or {})
-    )
-    table = find_metadata([location.folder], builder.texts, metadata_file, columns or {})
-    texts = tuple(
+        lists = find_token_lists(location.folder, location.texts, tokens)
+        read_essays(location.texts, builder, listed=bool(lists))
+        if builder.texts and (
+            empty := [path for name, path in location.texts.items() if name not in builder.texts]
+        ):
+            logger.warning(f"Left out, as they hold no words: {some(empty)}.")
+    else:
+        # Other formats of VUA split words differently, so the official lists do not fit them.
+        official = read_file(location, builder)
+        lists = find_token_lists(location.folder if official else None, builder.texts, tokens)
+    corpus = with_token_lists(builder.corpus(), lists)
+    table = find_metadata(location.folder, builder.texts, metadata_file, columns)
+    texts = (
         replace(text, metadata={**text.metadata, **table.rows.get(text.id, {})}) for text in corpus.texts
     )
     caveats = (DEMO_CAVEAT,) if location.folder.resolve() == DEMO.resolve() else corpus.caveats
-    return replace(corpus, texts=texts, caveats=caveats, metadata_source=table.source)
+    return replace(corpus, texts=tuple(texts), caveats=caveats, metadata_source=table.source)
+
+
+def read_file(location: Location, builder: CorpusBuilder) -> bool:
+    """Read a corpus that is one file, and tell whether it has the shared task's format."""
+    if location.kind == "table":
+        return read_table(location.path, builder) is SHARED_TASK
+    (read_bio if location.kind == "bio" else read_reviewed_lines)(location.path, builder)
+    return False

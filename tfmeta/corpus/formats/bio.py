@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.files import lines_of, read_text
+from tfmeta.corpus.files import lines_of, read_start, read_text
 from tfmeta.corpus.labels import LABELS, parse_label
 from tfmeta.corpus.tables import column_name, split_rows
 from tfmeta.corpus.token_lists import is_token_id
@@ -28,8 +28,8 @@ def find_separator(start: str) -> str | None:
     return None
 
 
-def read_bio(path: Path, separator: str, builder: CorpusBuilder) -> None:
-    name = str(path)
+def read_bio(path: Path, builder: CorpusBuilder) -> None:
+    name, separator = str(path), find_separator(read_start(path)) or "\t"
     for filled, rows in groupby(split_rows(read_text(path), separator, path), lambda row: any(row[1])):
         words, labels, first = [], [], 0
         for line, cells in rows if filled else ():

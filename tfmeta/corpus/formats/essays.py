@@ -1,16 +1,55 @@
-"""A text per file, as in the TOEFL corpus: a sentence per line, tokens between spaces, M_ before metaphors."""
+"""A text per file, with M_ before metaphors: tokenised with a sentence per line, as in TOEFL, or prose."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.files import lines_of, read_text
-from tfmeta.corpus.labels import strip_marks
+from tfmeta.corpus.documents import text_blocks
+from tfmeta.corpus.labels import MARK, MARKED_WORD, strip_marks
+from tfmeta.limits import TOO_MANY_WORDS
+
+Spans = tuple[tuple[int, int], ...]
+
+LINE = re.compile(r"([^\r\n]*)(?:\r\r\n|\r\n|\r|\n|\Z)")
+WORD = re.compile(r"\S+")
+PUNCTUATION_APART = re.compile(r"\s[.,!?](?!\S)")
+PUNCTUATION_ATTACHED = re.compile(r"\w[,!?](?!\S)|[a-z]{4}\.(?!\S)|\w\.[ \t]*(?![^\r\n])")
 
 
-def read_essays(files: Mapping[str, Path], builder: CorpusBuilder) -> None:
-    for text_id, path in files.items():
-        for number, line in enumerate(lines_of(read_text(path)), 1):
-            where = f"{path}, line {number}"
-            builder.add(where, (text_id, str(number)), *strip_marks(line.split(), where))
+def read_essays(files: Mapping[str, Path], builder: CorpusBuilder, listed: bool) -> None:
+    """`listed` says that a token list names these texts, and so counts their lines and spaces."""
+    texts = {text_id: "".join(text_blocks(path)) for text_id, path in files.items()}
+    marked = any(map(MARKED_WORD.search, texts.values()))
+    tokenised = listed or (marked and sum(map(evidence_of_tokens, texts.values())) >= 0)
+    for text_id, text in texts.items():
+        path = files[text_id]
+        for number, spans in tokenised_lines(text) if tokenised else prose_sentences(text, path):
+            where = f"{path}, {'line' if tokenised else 'sentence'} {number}"
+            words = [text[start:end] for start, end in spans]
+            labels = [0] * len(words)
+            if marked:
+                words, labels = strip_marks(words, where)
+                spans = tuple((start + len(MARK) * text.startswith(MARK, start), end) for start, end in spans)
+            builder.add(where, (text_id, str(number)), words, labels, spans=spans)
     builder.forget_labels_unless_marked()
+
+
+def evidence_of_tokens(text: str) -> int:
+    return len(PUNCTUATION_APART.findall(text)) - len(PUNCTUATION_ATTACHED.findall(text))
+
+
+def tokenised_lines(text: str) -> Iterator[tuple[int, Spans]]:
+    for number, line in enumerate(LINE.finditer(text), 1):
+        yield (
+            number,
+            tuple(word.span() for word in islice(WORD.finditer(text, *line.span(1)), TOO_MANY_WORDS)),
+        )
+
+
+def prose_sentences(text: str, path: Path) -> Iterator[tuple[int, Spans]]:
+    from tfmeta.corpus.running_text import split_text
+
+    for number, sentence in enumerate(split_text(text, path), 1):
+        yield number, sentence.spans or ()

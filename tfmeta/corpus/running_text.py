@@ -1,0 +1,102 @@
+"""Cuts running text into sentences, and those into words as VUA does: `ca n't`, `it 's`, `well-known`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import regex
+import sentencex
+
+from tfmeta.corpus.files import BLOCK_BYTES, in_blocks
+from tfmeta.corpus.model import UNLABELLED, Sentence
+from tfmeta.limits import check_sentence
+
+Span = tuple[int, int]
+
+PARAGRAPH_END = re.compile(r"(?>\r*\n|\r)[^\S\r\n]*+[\r\n]|\u2029")
+# sentencex ends a sentence at a line break, and never inside quotation marks or brackets. So it sees neither.
+HIDDEN = re.compile(r"""[\s"“”„‘«»()\[\]{}*_`\ud800-\udfff]|(?<!\w)['’]|['’](?!\w)""")
+CONTINUES = re.compile(r"""[,;:]|(?:(?<=[^.!?] )|(?<=\.\. ))[a-z]""")  # as in: "Stop!" she said.
+OPENERS = "\"“„‘«'([{*_`"
+TOKEN = regex.compile(
+    r"""
+      (?:https?://|www\.) [^\s\x1c-\x1f<>"]* [\w/]                 # an address
+    | ['’](?i:s|re|ve|ll|d|m)\b (?!['’])                           # a clitic that already stands apart
+    | (?:M_)? [£$€]? [\p{L}\p{N}] \w*+
+      (?: (?: [-‐‑/&@'’\xad\u200b\u2060] | (?<=\d)[,:–](?=\d) | \. ) [\p{L}\p{N}] \w*+ )*+
+      (?: \. (?= [,;:] | [\s(‘“"]++ \w ) )?                        # a full stop in mid-sentence: an abbreviation
+    | \.{2,} | -{2,}
+    | [^\s\x1c-\x1f] (?: [\p{M}\p{Emoji_Modifier}] | \u200d\p{Extended_Pictographic} )*+
+    """,
+    regex.VERBOSE,
+)
+CLITIC = re.compile(
+    r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))$|(?<=^can)not$|(?<=^[gw][oa]n)na$|(?<=^got)ta$", re.IGNORECASE
+)
+
+
+def split_text(text: str, name: object = "The text") -> Iterator[Sentence]:
+    """Yield a text's sentences, numbered from 1. For each word and its span, `text[start:end]` is the word."""
+    return split_blocks(in_blocks(text), name)
+
+
+def split_blocks(blocks: Iterable[str], name: object) -> Iterator[Sentence]:
+    """Like `split_text` for text that arrives in pieces. Only the last few sentences are held in memory."""
+    number = 0
+    for text, offset, spans in settled_sentences(blocks, name):
+        number += 1
+        words = tuple([text[start:end] for start, end in spans])
+        places = tuple([(start + offset, end + offset) for start, end in spans])
+        yield Sentence(str(number), words, (UNLABELLED,) * len(words), spans=places)
+
+
+def settled_sentences(blocks: Iterable[str], name: object) -> Iterator[tuple[str, int, list[Span]]]:
+    """Yield a window of the text, the window's offset, and the spans in it of one sentence's words."""
+    text, offset, held = "", 0, 0
+    for block in blocks:
+        text += block
+        if len(text) > max(2 * held, BLOCK_BYTES):  # doubling keeps the work linear
+            sentences = list(sentence_spans(text, offset, name))
+            yield from ((text, offset, spans) for spans in sentences[:-2])
+            # What follows can still change the last two.
+            keep = sentences[-2:][0][0][0] if sentences else len(text)
+            text, offset = text[keep:], offset + keep
+            held = len(text)
+    yield from ((text, offset, spans) for spans in sentence_spans(text, offset, name))
+
+
+def sentence_spans(text: str, offset: int, name: object) -> Iterator[list[Span]]:
+    for start, end in pairwise([*sentence_starts(text), len(text)]):
+        if spans := list(word_spans(text, start, end)):
+            check_sentence([text[a:b] for a, b in spans], f"{name}, character {offset + spans[0][0]:,}")
+            yield spans
+
+
+def sentence_starts(text: str) -> Iterator[int]:
+    for start, end in pairwise([0, *(match.end() for match in PARAGRAPH_END.finditer(text)), len(text)]):
+        yield start
+        paragraph = text[start:end]
+        for found in sentencex.get_sentence_boundaries("en", HIDDEN.sub(" ", paragraph))[1:]:
+            at = found["start_index"] + len(found["text"]) - len(found["text"].lstrip())
+            before = paragraph[max(at - 20, 0) : at]
+            gap = before.rstrip(OPENERS)
+            if gap[-1:].isspace():
+                shown = f"{before.rstrip()} "
+                if gap != before or not CONTINUES.match(shown + paragraph[at : at + 1], len(shown)):
+                    yield start + at - (len(before) - len(gap))
+            elif before[-2:-1].islower() and paragraph[at : at + 2].istitle():  # a space was forgotten
+                yield start + at
+
+
+def word_spans(text: str, start: int, end: int) -> Iterator[Span]:
+    for match in TOKEN.finditer(text, start, end):
+        yield from without_clitics(match[0], match.start())
+
+
+def without_clitics(word: str, start: int) -> list[Span]:
+    ends = [len(word)]
+    while len(ends) < 4 and (clitic := CLITIC.search(word, max(ends[-1] - 3, 0), ends[-1])):
+        ends.append(clitic.start())
+    if len(ends) == 1:
+        return [(start, start + len(word))]
+    return [(start + a, start + b) for a, b in pairwise([0, *reversed(ends)])]

@@ -1,0 +1,94 @@
+"""What `tag` reads: files, folders, standard input and corpora. Running text streams."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tfmeta.corpus.building import some
+from tfmeta.corpus.documents import text_blocks
+from tfmeta.corpus.files import decode_blocks
+from tfmeta.corpus.labels import MARKED_WORD
+from tfmeta.corpus.locating import Location, by_text_id, locate
+from tfmeta.corpus.metadata import TEXT_LENGTH
+from tfmeta.corpus.metadata_table import find_metadata
+from tfmeta.corpus.model import Sentence, Text
+from tfmeta.corpus.reading import read_location
+from tfmeta.corpus.running_text import split_blocks
+from tfmeta.corpus.tables import column_name
+from tfmeta.corpus.tracks import find_token_lists
+from tfmeta.downloads import resolve
+from tfmeta.errors import TfmetaError
+
+logger = logging.getLogger(__name__)
+
+Source = tuple[Text, Iterator[Sentence]]
+STANDARD_INPUT = "stdin"
+
+
+def read_texts(
+    paths: Iterable[Path | str],
+    *,
+    metadata_file: Path | str | None = None,
+    columns: Mapping[str, str] | None = None,
+    tokens: Mapping[str, Path | str] | None = None,
+    fields: Collection[str] = (),
+) -> Iterator[Source]:
+    """Return each text with its sentences. `-`, or no path at all, is standard input.
+
+    All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
+    holds none, unless the model's `fields` include the text's length.
+    """
+    columns, tokens = columns or {}, tokens or {}
+    sources: list[Source] = []
+    for location in locate_all(paths):
+        if location and is_corpus(location, tokens):
+            corpus = read_location(location, metadata_file, columns, tokens)
+            sources += [(text, iter(text.sentences)) for text in corpus.texts]
+            continue
+        if location:
+            streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
+        else:
+            streams = {
+                STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "the input"), "The input")
+            }
+        rows = find_metadata(location.folder if location else None, streams, metadata_file, columns).rows
+        sources += [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
+    if repeated := [name for name, count in Counter(text.id for text, _ in sources).items() if count > 1]:
+        raise TfmetaError(f"More than one input has the text id {some(repeated)}. Tag them in separate runs.")
+    return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields) else iter(sources)
+
+
+def locate_all(paths: Iterable[Path | str]) -> list[Location | None]:
+    """None is standard input. Neighbouring files of one folder become one location, as they share a table."""
+    groups: list[list[Location]] = []
+    for path in list(paths) or ["-"]:
+        group = [] if str(path) == "-" else [locate(resolve(path).expanduser())]
+        last = groups[-1] if groups else []
+        if group and last and group[0].texts and last[0].texts and group[0].folder == last[0].folder:
+            last += group
+        else:
+            groups.append(group)
+    return [
+        replace(group[0], texts=by_text_id([path for each in group for path in each.texts.values()]))
+        if group
+        else None
+        for group in groups
+    ]
+
+
+def is_corpus(location: Location, tokens: Mapping[str, Path | str]) -> bool:
+    if location.kind != "text" or find_token_lists(location.folder, location.texts, tokens):
+        return True
+    for path in location.texts.values():
+        if MARKED_WORD.search(next(text_blocks(path), "")):
+            logger.info(f"{path} has M_ marks. They are taken for labels, and hidden from the model.")
+            return True
+    return False
+
+
+def held_whole(source: Source) -> Source:
+    text = replace(source[0], sentences=tuple(source[1]))
+    return text, iter(text.sentences)
