@@ -86,7 +86,7 @@ class StudyFolder:
             stored = json.loads(self.record_path.read_bytes())
             if stored["format"] != FORMAT:
                 raise TfmetaError(
-                    f"{self.record_path} has format {stored['format']}, but this tfmeta reads format {FORMAT}.\n"
+                    f"{self.record_path} has format {stored['format']}, but this tfmeta reads {FORMAT}.\n"
                     "Upgrade tfmeta, or choose another folder."
                 )
             return StudyRecord.model_validate(stored)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfmeta.reports.console import format_p, percent
 from tfmeta.reports.study.tables import Table, points, study_tables
 from tfmeta.scoring.comparison import Comparison
-from tfmeta.studies.analysis import Analysis
+from tfmeta.studies.analysis import SIGNIFICANCE, Analysis
 
 
 def findings(analysis: Analysis) -> list[str]:
@@ -37,6 +37,11 @@ def _found_in(table: Table) -> Iterator[str]:
         yield (
             f'no {"other " * (len(undecided) < len(compared))}difference from "{base.name}" was detectable. '
             f"Differences from {points(low)} to {points(high)} points of F1 are not ruled out."
+        )
+    if near := [f'"{row.name}"' for row, one in compared if one.p < SIGNIFICANCE and not row.differs]:
+        yield (
+            f"the interval excludes 0 for {', '.join(near)}, but among so many comparisons that can be "
+            "chance. More seeds would help to tell."
         )
     for row in table.rows:
         if row.role == "noise" and row.comparison:
