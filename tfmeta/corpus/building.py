@@ -22,7 +22,7 @@ class CorpusBuilder:
         self.path = path
         self.texts: dict[str, dict[str, Sentence]] = {}
         self.metadata: dict[str, dict[str, str]] = {}
-        self.caveats: tuple[str, ...] = ()
+        self.has_ids = True
 
     def add(
         self,
@@ -43,8 +43,8 @@ class CorpusBuilder:
             return
         if ids is None:
             ids = str(len(self.texts) + 1), "1"
-            self.caveats = self.caveats or (NO_TEXT_IDS.format(name=self.path.name),)
-        text_id, sentence_id = ids
+            self.has_ids = False
+        text_id, sentence_id = ids[0], ids[1].removesuffix(".0")  # pandas may save whole numbers so
         if not (text_id and sentence_id):
             raise TfmetaError(f"{where} has no {'sentence' if text_id else 'text'} id. Fill it in.")
         sentences = self.texts.setdefault(text_id, {})
@@ -69,7 +69,8 @@ class CorpusBuilder:
             Text(text_id, tuple(sentences.values()), self.metadata.get(text_id, {}))
             for text_id, sentences in self.texts.items()
         )
-        return Corpus(self.path.resolve().name, tuple(texts), self.caveats)
+        name = self.path.resolve().name
+        return Corpus(name, tuple(texts), () if self.has_ids else (NO_TEXT_IDS.format(name=name),))
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

@@ -75,14 +75,23 @@ def is_numeric(field: str, values: Iterable[str], categories: Collection[str] = 
     if column_name(field) in (TEXT_ID, *map(column_name, categories)):
         return False
     present = [value for value in values if value]
-    others = [value for value in present if not NUMBER.fullmatch(value)]
+    others = [value for value in present if not NUMBER.fullmatch(value)] or possible_thousands(present)
     if others and 2 * sum(not NUMBER_WITH_SEPARATORS.fullmatch(value) for value in others) < len(present):
         raise TfmetaError(
             f'The field "{field}" holds numbers, but also {some(map(repr, dict.fromkeys(others)), 3)}. '
-            f"Write plain numbers such as 1234.5 or leave the cell empty, "
+            f"Write plain numbers such as 1234 or 1.5, or leave the cell empty, "
             f"or make the field a category with --set categories={field}."
         )
     return bool(present) and not others
+
+
+def possible_thousands(numbers: list[str]) -> list[str]:
+    """Beside 310 and 950, 1.234 is more likely over a thousand than near one."""
+    pointed = [number for number in numbers if "." in number]
+    if all(re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", number) for number in pointed):
+        largest = max((float(number) for number in numbers if "." not in number), default=0)
+        return [number for number in pointed if 10 * float(number) < largest]
+    return []
 
 
 def short_names(values: Iterable[str]) -> dict[str, str]:

@@ -178,6 +178,10 @@ def tidy(values: list[str]) -> list[str]:
     if any(numbers) and all(NUMBER.fullmatch(number) for number in numbers if number):
         return [re.sub(r"(?<=[0-9])\.0{1,2}$", "", number) for number in numbers]
     spellings: dict[str, str] = {}
-    for value, _ in Counter(values).most_common():
-        spellings.setdefault(value.casefold(), value)
-    return [spellings[value.casefold()] for value in values]
+    for value, _ in Counter(sorted(values)).most_common():
+        spellings.setdefault(loose_value(value), value)
+    return [spellings[loose_value(value)] for value in values]
+
+
+def loose_value(value: str) -> str:
+    return unicodedata.normalize("NFKC", value).casefold().rstrip(".") or value

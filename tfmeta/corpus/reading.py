@@ -56,7 +56,8 @@ def read_location(
         official = read_file(location, builder)
         lists = find_token_lists(location.folder if official else None, builder.texts, tokens)
     corpus = with_token_lists(builder.corpus(), lists)
-    table = find_metadata(location.folder, builder.texts, metadata_file, columns)
+    # Sentence numbers that stand in for text ids would match a stray table by chance.
+    table = find_metadata(location.folder if builder.has_ids else None, builder.texts, metadata_file, columns)
     texts = (
         replace(text, metadata={**text.metadata, **table.rows.get(text.id, {})}) for text in corpus.texts
     )

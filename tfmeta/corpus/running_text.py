@@ -13,7 +13,7 @@ from tfmeta.limits import check_sentence
 
 Span = tuple[int, int]
 
-PARAGRAPH_END = re.compile(r"(?>\r*\n|\r)[^\S\r\n]*+[\r\n]|\u2029")
+PARAGRAPH_END = re.compile(r"(?>\r{0,2}\n|\r)[^\S\r\n]*+[\r\n]|\u2029")
 # sentencex ends a sentence at a line break, and never inside quotation marks or brackets. So it sees neither.
 HIDDEN = re.compile(r"""[\s"“”„‘«»()\[\]{}*_`\ud800-\udfff]|(?<!\w)['’]|['’](?!\w)""")
 CONTINUES = re.compile(r"""[,;:]|(?:(?<=[^.!?] )|(?<=\.\. ))[a-z]""")  # as in: "Stop!" she said.
@@ -21,10 +21,10 @@ OPENERS = "\"“„‘«'([{*_`"
 TOKEN = regex.compile(
     r"""
       (?:https?://|www\.) [^\s\x1c-\x1f<>"]* [\w/]                 # an address
-    | ['’](?i:s|re|ve|ll|d|m)\b (?!['’])                           # a clitic that already stands apart
-    | (?:M_)? [£$€]? [\p{L}\p{N}] \w*+
-      (?: (?: [-‐‑/&@'’\xad\u200b\u2060] | (?<=\d)[,:–](?=\d) | \. ) [\p{L}\p{N}] \w*+ )*+
-      (?: \. (?= [,;:] | [\s(‘“"]++ \w ) )?                        # a full stop in mid-sentence: an abbreviation
+    | (?:M_)? ['’](?i:s|re|ve|ll|d|m)\b (?!['’])                   # a clitic that already stands apart
+    | (?:M_)? [£$€]? [\p{L}\p{N}] [^\W_]*+
+      (?: (?: [-‐‑_/&@'’\xad\u200b\u2060] | (?<=\d)[,:–](?=\d) | \. ) [\p{L}\p{N}] [^\W_]*+ )*+
+      (?: \. (?= [,;:] | \s++ [(‘“"]*+ \w ) )?                        # a full stop in mid-sentence: an abbreviation
     | \.{2,} | -{2,}
     | [^\s\x1c-\x1f] (?: [\p{M}\p{Emoji_Modifier}] | \u200d\p{Extended_Pictographic} )*+
     """,

@@ -41,24 +41,37 @@ def read_texts(
     All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
     holds none, unless the model's `fields` include the text's length.
     """
-    columns, tokens = columns or {}, tokens or {}
-    sources: list[Source] = []
-    for location in locate_all(paths):
-        if location and is_corpus(location, tokens):
-            corpus = read_location(location, metadata_file, columns, tokens)
-            sources += [(text, iter(text.sentences)) for text in corpus.texts]
-            continue
-        if location:
-            streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
-        else:
-            streams = {
-                STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "the input"), "The input")
-            }
-        rows = find_metadata(location.folder if location else None, streams, metadata_file, columns).rows
-        sources += [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
+    found = [
+        (location, source)
+        for location in locate_all(paths)
+        for source in sources_at(location, metadata_file, columns or {}, tokens or {})
+    ]
+    counts = Counter(text.id for _, (text, _) in found)
+    sources = []
+    for location, (text, sentences) in found:
+        if location and counts[text.id] > 1:  # two inputs use one id
+            text = replace(text, id=str(location.texts.get(text.id) or location.path / text.id))
+        sources.append((text, sentences))
     if repeated := [name for name, count in Counter(text.id for text, _ in sources).items() if count > 1]:
-        raise TfmetaError(f"More than one input has the text id {some(repeated)}. Tag them in separate runs.")
+        raise TfmetaError(f"The text {some(repeated)} is given twice. Name each input once.")
     return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields) else iter(sources)
+
+
+def sources_at(
+    location: Location | None,
+    metadata_file: Path | str | None,
+    columns: Mapping[str, str],
+    tokens: Mapping[str, Path | str],
+) -> list[Source]:
+    if location is None:
+        streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin"), "stdin")}
+    elif is_corpus(location, tokens):
+        corpus = read_location(location, metadata_file, columns, tokens)
+        return [(text, iter(text.sentences)) for text in corpus.texts]
+    else:
+        streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
+    rows = find_metadata(location.folder if location else None, streams, metadata_file, columns).rows
+    return [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
 
 
 def locate_all(paths: Iterable[Path | str]) -> list[Location | None]:

@@ -81,51 +81,56 @@ def agreed_list(found: list[TokenList], track: str) -> TokenList:
 
 
 def with_token_lists(corpus: Corpus, lists: Mapping[str, TokenList]) -> Corpus:
-    for track, listed in sorted(lists.items()):
-        corpus = with_track(corpus, track, listed)
-    return corpus
+    waiting = {track: ids_by_sentence(listed) for track, listed in sorted(lists.items())}
 
+    def with_tracks(text_id: str, sentence: Sentence) -> Sentence:
+        name, labels, tracks = f"{text_id}_{sentence.id}", list(sentence.labels), dict(sentence.tracks)
+        for track, sentences in waiting.items():
+            if keys := sentences.pop(name, None):
+                tracks[track] = apply_list(lists[track], keys, sentence.words, labels)
+        return Sentence(sentence.id, sentence.words, tuple(labels), tracks, sentence.spans)
 
-def with_track(corpus: Corpus, track: str, listed: TokenList) -> Corpus:
-    ids_by_sentence = defaultdict(list)
-    for key in listed.labels:
-        ids_by_sentence[key.rpartition("_")[0]].append(key)
-    texts = []
-    for text in corpus.texts:
-        sentences = (
-            with_listed(sentence, track, listed, keys)
-            if (keys := ids_by_sentence.pop(f"{text.id}_{sentence.id}", None))
-            else sentence
-            for sentence in text.sentences
-        )
-        texts.append(replace(text, sentences=tuple(sentences)))
-    if ids_by_sentence:
-        absent = [key for keys in ids_by_sentence.values() for key in keys]
-        logger.warning(
-            f"{listed.path} lists {len(absent):,} tokens of sentences that {corpus.name} lacks "
-            f"({some(absent, 2)}). They are left out of the track {track}."
-        )
+    if not lists:
+        return corpus
+    texts = [
+        replace(text, sentences=tuple(with_tracks(text.id, each) for each in text.sentences))
+        for text in corpus.texts
+    ]
+    for track, sentences in waiting.items():
+        absent = [key for keys in sentences.values() for key in keys]
+        if len(absent) == len(lists[track].labels):
+            raise mismatch(lists[track], absent[0], "the corpus has none of the sentences that it lists")
+        if absent:
+            logger.warning(
+                f"{lists[track].path} lists {len(absent):,} tokens of sentences that {corpus.name} lacks "
+                f"({some(absent, 2)}). They are left out of the track {track}."
+            )
     return replace(corpus, texts=tuple(texts))
 
 
-def with_listed(sentence: Sentence, track: str, listed: TokenList, keys: list[str]) -> Sentence:
-    positions, labels = [], list(sentence.labels)
-    for key in keys:
-        position, label = int(key.rpartition("_")[2]) - 1, listed.labels[key]
-        if not 0 <= position < len(labels):
-            raise mismatch(listed, key, f"that sentence has the words 1 to {len(labels)}")
-        if listed.words and not letters(sentence.words[position]).startswith(letters(listed.words[key])):
-            raise mismatch(
-                listed, key, f"that word is {sentence.words[position]!r}, not {listed.words[key]!r}"
-            )
+def ids_by_sentence(listed: TokenList) -> dict[str, list[str]]:
+    sentences = defaultdict(list)
+    for key in listed.labels:
+        sentences[key.rpartition("_")[0]].append(key)
+    return sentences
+
+
+def apply_list(
+    listed: TokenList, keys: list[str], words: tuple[str, ...], labels: list[int]
+) -> tuple[int, ...]:
+    """Fill in one sentence's gold `labels`, and return the listed positions."""
+    positions = [int(key.rpartition("_")[2]) - 1 for key in keys]
+    for key, position in zip(keys, positions, strict=True):
+        if not 0 <= position < len(words):
+            raise mismatch(listed, key, f"that sentence has the words 1 to {len(words)}")
+        label, word = listed.labels[key], words[position]
+        if listed.words and not letters(word).startswith(letters(listed.words[key])):
+            raise mismatch(listed, key, f"that word is {word!r}, not {listed.words[key]!r}")
         if labels[position] == UNLABELLED:
             labels[position] = label
-        elif label not in (UNLABELLED, labels[position]):
-            word = sentence.words[position]
+        elif label != labels[position] and label != UNLABELLED:
             raise mismatch(listed, key, f"its label is {label}, and {word!r} already has {labels[position]}")
-        positions.append(position)
-    tracks = {**sentence.tracks, track: tuple(sorted(positions))}
-    return Sentence(sentence.id, sentence.words, tuple(labels), tracks, sentence.spans)
+    return tuple(sorted(positions))
 
 
 def letters(word: str) -> str:

@@ -21,11 +21,17 @@ def find_separator(start: str) -> str | None:
     """Return what stands between word and label, if most of a file's first lines are such pairs."""
     lines = list(islice((line for line in lines_of(start) if line.strip(" \t\n,;|")), 50))
     pairs = [match for line in lines if len(line) < 200 and (match := LINE.fullmatch(line))]
-    separators = Counter(pair[2] for pair in pairs if pair[3].lower() in LABELS and not is_token_id(pair[1]))
+    separators = Counter(pair[2] for pair in pairs if is_labelled_word(*pair.groups()))
     for separator, count in separators.most_common(1):
         if 2 * count >= len(lines) and (separator == "\t" or count > 2):  # "Chapter 1" is prose
             return separator
     return None
+
+
+def is_labelled_word(word: str, separator: str, label: str) -> bool:
+    """A row of a wider table, or of a token list, may also end in a label."""
+    one_cell = separator not in word or (word[0] == word[-1] == '"' and word.count('"') == 2)
+    return one_cell and label.lower() in LABELS and not is_token_id(word)
 
 
 def read_bio(path: Path, builder: CorpusBuilder) -> None:
