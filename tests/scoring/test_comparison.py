@@ -22,9 +22,10 @@ def simulate(rng, texts, seeds, run_noise, effect=0.0):
 
 def rejections(trials, *scenario):
     rng = np.random.default_rng(0)
-    return np.mean(
-        [compare(*simulate(rng, *scenario), seed=n, resamples=199).p <= 0.05 for n in range(trials)]
-    )
+    tests = [compare(*simulate(rng, *scenario), seed=trial, resamples=199) for trial in range(trials)]
+    share = np.mean([test.p <= 0.05 for test in tests])
+    print(f"{scenario}: rejected {share:.1%}, mean difference {np.mean([t.difference for t in tests]):.3f}")
+    return share
 
 
 @pytest.mark.parametrize(
@@ -33,11 +34,11 @@ def rejections(trials, *scenario):
     [(27, 1, 0.0, 0.03), (60, 3, 0.3, 0.03), (60, 3, 0.1, 0.02), (60, 3, 0.03, 0.01)],
 )
 def test_no_difference_is_rejected_no_more_often_than_promised(texts, seeds, run_noise, least):
-    assert least <= rejections(1000, texts, seeds, run_noise) <= 0.07
+    assert least <= rejections(2000, texts, seeds, run_noise) <= 0.07
 
 
 def test_a_true_difference_is_found():
-    assert rejections(200, 60, 3, 0.03, 0.3) > 0.85
+    assert rejections(500, 60, 3, 0.03, 0.3) > 0.85
 
 
 def test_counts_are_per_text_and_per_seed():

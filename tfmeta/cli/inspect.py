@@ -8,6 +8,7 @@ import click
 from click.core import ParameterSource
 
 from tfmeta.cli.options import corpus_options, json_option, vectors_option, words_option
+from tfmeta.errors import TfmetaError
 
 if TYPE_CHECKING:
     from tfmeta.corpus import Corpus
@@ -100,4 +101,7 @@ def read_input(path: str, reading: dict[str, Any]) -> "Corpus":
     from tfmeta.corpus.sources import read_texts
 
     texts = (replace(text, sentences=tuple(sentences)) for text, sentences in read_texts([path], **reading))
-    return Corpus(Path(path).name, tuple(texts))
+    corpus = Corpus(Path(path).name, tuple(texts))
+    if not corpus.sentences:
+        raise TfmetaError(f"{path} holds no words. Check that it was saved in full.")
+    return corpus

@@ -37,7 +37,7 @@ def print_table(
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         table.add_column(
-            Text(printable(header)), justify="left" if index < labels else "right", overflow="fold"
+            Text(printable(header, keep="\n")), justify="left" if index < labels else "right", overflow="fold"
         )
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))

@@ -15,15 +15,16 @@ from tfmeta.storage import atomic_file
 Summary = dict[str, Any]
 
 MEASURES = {"rate": "metaphors per 100 words of each text", "count": "metaphors per text"}
-SIZES = ("texts", "sentences", "tokens")
 TEXT_COLUMNS = ("text_id", "source", "words", "sentences", "tokens")
 COUNT_COLUMNS = ("judged_tokens", "metaphors", "metaphor_types", "per_100_words", "misspelled")
 
 
 def print_statistics(statistics: Summary) -> None:
     noun = "Predicted metaphors" if statistics["source"] == "predicted" else "Metaphors"
-    if statistics["metaphors"] is not None:
-        print(f"{noun} among {WORDS[statistics['words']]}.\n")
+    counted = (
+        "Unlabelled" if statistics["metaphors"] is None else f"{noun} among {WORDS[statistics['words']]}"
+    )
+    print(f"{counted}; {statistics['sentences']:,} sentences.\n")
     _print_summaries("", {"All": statistics}, noun)
     if metaphors := statistics["metaphors"]:
         classes = [(name, f"{n:,}", percent(n / metaphors)) for name, n in statistics["by_pos"].items()]
@@ -65,23 +66,24 @@ def write_texts(census: Census, folder: Path) -> Path:
 
 def _print_summaries(heading: str, summaries: dict[str, Summary], noun: str) -> None:
     def cells(summary: Summary) -> dict[str, str]:
-        sizes = {name.title(): f"{summary[name]:,}" for name in SIZES}
+        sizes = {"Texts": f"{summary['texts']:,}", "Tokens": f"{summary['tokens']:,}"}
         if summary["metaphors"] is None:
             return sizes
         return sizes | {
-            noun: f"{summary['metaphors']:,}",
+            noun.replace(" ", "\n"): f"{summary['metaphors']:,}",
             "Types": f"{summary['metaphor_types']:,}",
-            "Types / tokens": _figure(summary["type_token_ratio"]),
-            "Per 100 words": _figure(summary["per_100_words"]),
-            "Per text (SD)": "{} ({})".format(*map(_figure, summary["count_per_text"].values())),
+            "Types/\ntokens": _figure(summary["type_token_ratio"]),
+            "Per 100\nwords": _figure(summary["per_100_words"]),
+            "Per\ntext": _figure(summary["count_per_text"]["mean"], 1),
+            "SD": _figure(summary["count_per_text"]["sd"], 1),
         }
 
     rows = {name: cells(summary) for name, summary in summaries.items()}
     print_table((heading, *next(iter(rows.values()))), [(name, *row.values()) for name, row in rows.items()])
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+def _figure(value: float | None, decimals: int = 2) -> str:
+    return "-" if value is None else f"{value:.{decimals}f}"
 
 
 def _frequent(summary: Summary, most: int | None = None) -> str:
@@ -95,10 +97,10 @@ def _test(test: Summary, groups: int) -> str:
     two = len(test["groups"]) == 2
     sides = " minus ".join(test["groups"]) if two else f"{len(test['groups'])} groups"
     degrees = ", ".join(f"{round(df, 1):g}" for df in test["df"])
-    p = format_p(test["p"])
+    p = f"= {format_p(test['p'])}".replace("= <", "< ")
     return (
         f"{test['name']} on {MEASURES[test['measure']]}, {sides}: {'t' if two else 'F'}({degrees}) = "
-        f"{test['statistic']:.2f}, p {p.replace('<', '< ') if '<' in p else '= ' + p}, "
+        f"{test['statistic']:.2f}, p {p}, "
         f"{test['effect_name']} = {test['effect']:.2f}."
         + " Missing values and groups of one text are left out."
         * (len(test["groups"]) < groups)

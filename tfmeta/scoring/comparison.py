@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from tfmeta.scoring.metrics import outcomes
 
 RESAMPLES = 10_000
-# The most resampling weights held in memory at once.
-BLOCK = 2_000_000
+# Resamples held in memory at once.
+BLOCK = 500
+# More texts than this are resampled in bundles.
+MOST_UNITS = 1_000
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,15 @@ def compare(system: ArrayLike, base: ArrayLike, *, seed: int = 0, resamples: int
     difference = float(by_seed.mean())
     if np.array_equal(terms[:, :, 0], terms[:, :, 1]):
         return Comparison(0.0, 0.0, 0.0, 1.0)
+    rng = np.random.default_rng(seed)
+    if len(terms) > MOST_UNITS:
+        terms = _bundle(terms, rng)
     weights = terms[..., 1].sum(axis=(1, 2)).astype(float)
     # Unequal texts are worth fewer equal ones (Kish's effective sample size).
     texts = weights.sum() ** 2 / (weights**2).sum()
     if np.count_nonzero(weights) < 2:
         return Comparison(difference, -1.0, 1.0, 1.0)
 
-    rng = np.random.default_rng(seed)
     deviations = _differences(_resample_texts(terms, resamples, rng)) - by_seed
     # The bootstrap takes the spread of few texts for known. This gives it the tails of Student's t.
     errors = deviations.mean(axis=1) * np.sqrt(texts / rng.chisquare(max(texts - 1, 1), resamples))
@@ -85,16 +89,22 @@ def _differences(sums: np.ndarray) -> np.ndarray:
     return f1[..., 0] - f1[..., 1]
 
 
+def _bundle(terms: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Add up random sets of texts. The sums are as independent as the texts, and quicker to resample."""
+    edges = np.arange(MOST_UNITS) * len(terms) // MOST_UNITS
+    return np.add.reduceat(rng.permutation(terms), edges)
+
+
 def _resample_texts(terms: np.ndarray, resamples: int, rng: np.random.Generator) -> np.ndarray:
-    """Sum `terms` over texts drawn with replacement. Texts with equal counts are drawn as one kind."""
+    """Sum `terms` over texts drawn with replacement, once for each resample."""
     texts = len(terms)
-    kinds, frequencies = np.unique(terms.reshape(texts, -1), axis=0, return_counts=True)
-    step = max(BLOCK // len(kinds), 1)
-    sums = [
-        rng.multinomial(texts, frequencies / texts, min(step, resamples - done)) @ kinds.astype(float)
-        for done in range(0, resamples, step)
-    ]
-    return np.concatenate(sums).reshape(resamples, *terms.shape[1:])
+    sums = []
+    for done in range(0, resamples, BLOCK):
+        rows = np.arange(min(BLOCK, resamples - done))[:, None]
+        drawn = rng.integers(texts, size=(len(rows), texts)) + rows * texts
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        sums.append(np.tensordot(times, terms.astype(float), axes=1))
+    return np.concatenate(sums)
 
 
 def _redraw_seeds(by_seed: np.ndarray, deviations: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tfmeta.corpus.metadata import field_values
 from tfmeta.corpus.model import Corpus
-from tfmeta.corpus.pos import penn_tags, word_class
+from tfmeta.corpus.pos import word_class, word_tag
 
 
 def texts_by_value(corpus: Corpus, field: str) -> dict[str, list[int]]:
@@ -22,12 +22,10 @@ def texts_by_value(corpus: Corpus, field: str) -> dict[str, list[int]]:
 
 
 def word_classes(corpus: Corpus, tokens: np.ndarray) -> np.ndarray:
-    """Return the word class of each given token, tagging only the sentences that hold one."""
-    tags = np.empty(len(corpus.words), object)
-    for index in np.unique(np.searchsorted(corpus.starts, tokens, side="right") - 1):
-        words, start = corpus.sentences[index].words, corpus.starts[index]
-        tags[start : start + len(words)] = penn_tags(words)
-    return np.array([word_class(tag) for tag in tags[tokens]], object)
+    """Return the word class of each given token."""
+    opens_sentence = np.isin(tokens, corpus.starts).tolist()
+    tags = map(word_tag, (corpus.words[token] for token in tokens.tolist()), opens_sentence)
+    return np.array([word_class(tag) for tag in tags], object)
 
 
 def _natural_order(value: str) -> tuple[bool, list[str | float]]:

@@ -1,0 +1,126 @@
+import csv
+import html
+import io
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tfmeta.corpus import UNLABELLED, Sentence, read_corpus
+from tfmeta.corpus.tagged import TaggedSentence
+from tfmeta.errors import TfmetaError
+from tfmeta.reports.tagged import write_tagged
+
+
+def tagged(words, text_id="essay", sentence_id="1", metaphor=1, **details):
+    sentence = Sentence(sentence_id, tuple(words), (UNLABELLED,) * len(words), **details)
+    marks = [position == metaphor for position in range(len(words))]
+    return TaggedSentence(text_id, sentence, [0.875 if mark else 0.125 for mark in marks], marks)
+
+
+RUNNING = tagged(["Hope", "faded", "."], spans=((3, 7), (9, 14), (14, 15)))
+TRICKY = tagged(["<script>document.title='ran'</script>", "=1+1", "&amp;", '"'], text_id="<b>a</b>")
+
+
+def written(sentences, format, stream=None, **options):
+    stream = stream or io.StringIO()
+    write_tagged(sentences, format, stream, words="content", **options)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("format", "expected"),
+    [
+        (
+            "text",
+            "# essay\nHope [faded].\n\n1 metaphor in brackets, among content words (--words content).\n",
+        ),
+        ("marked", "Hope M_faded .\n"),
+        ("conll", "Hope\tO\nfaded\tB-METAPHOR\n.\tO\n\n"),
+        ("answer", "essay_1_1,0\nessay_1_2,1\nessay_1_3,0\n"),
+    ],
+)
+def test_line_formats(format, expected):
+    assert written([RUNNING], format) == expected
+
+
+def test_jsonl_has_offsets_into_the_text_or_into_the_joined_words():
+    running, tokenised = map(json.loads, written([RUNNING, tagged(["Café", "prices"])], "jsonl").splitlines())
+    assert (running["text_id"], running["sentence_id"], running["words"]) == ("essay", "1", "content")
+    faded = {"text": "faded", "start": 9, "end": 14, "probability": 0.875, "metaphor": True, "label": None}
+    assert running["tokens"][1] == faded
+    assert ["Café prices"[token["start"] : token["end"]] for token in tokenised["tokens"]] == [
+        "Café",
+        "prices",
+    ]
+
+
+def test_csv_keeps_a_formula_as_text_and_the_label_empty():
+    header, _, formula, *_ = written([TRICKY], "csv").splitlines()
+    assert header == "text_id,sentence_id,position,token,start,end,probability,metaphor,label"
+    assert formula == "<b>a</b>,1,2,'=1+1,38,42,0.875000,1,"
+
+
+def test_a_reviewed_csv_reads_back_with_its_words_and_only_the_reviewed_labels(tmp_path):
+    rows = list(csv.reader(io.StringIO(written([TRICKY], "csv"))))
+    rows[1][-1] = "1"
+    with (tmp_path / "reviewed.csv").open("w", newline="") as stream:
+        csv.writer(stream).writerows(rows)
+    (sentence,) = read_corpus(tmp_path / "reviewed.csv").sentences
+    assert (sentence.words, sentence.labels) == (TRICKY.sentence.words, (1, *[UNLABELLED] * 3))
+
+
+@pytest.mark.parametrize("format", ["text", "marked", "jsonl", "csv", "conll", "html"])
+def test_output_starts_before_the_input_ends(format):
+    stream = io.StringIO()
+
+    def sentences():
+        yield from [RUNNING] * 100
+        assert "faded" in stream.getvalue()
+
+    assert written(sentences(), format, stream).count("faded") == 100
+
+
+@pytest.mark.parametrize("format", ["text", "marked", "csv", "conll"])
+def test_a_terminal_gets_no_control_character_from_the_text(format):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    shown = written([tagged(["\x1b[2J", "x"])], format, Terminal())
+    assert "\\x1b[2J" in shown
+    assert "\x1b[2J" not in shown
+
+
+def test_an_answer_covers_the_tracks_list():
+    sentences = [
+        tagged(["Oh", "!"]),
+        tagged(["Hope", "faded", "."], sentence_id="2", tracks={"all_pos": (0, 1), "verbs": (1,)}),
+    ]
+    assert written(sentences, "answer", track="verbs") == "essay_2_2,1\n"
+    with pytest.raises(TfmetaError, match=r"--track all_pos\|verbs"):
+        written(sentences, "answer")
+    with pytest.raises(TfmetaError, match="no token list for verbs"):
+        written([RUNNING], "answer", track="verbs")
+
+
+def test_the_page_is_self_contained_and_shaded():
+    page = written([RUNNING, TRICKY], "html")
+    assert not re.search(r"<script|<link|src=|url\(|<b>", page)
+    assert '</span> <mark style="--p:88%" title="88%">faded</mark><span style="--p:12%"' in page
+    assert "1 of 3 tokens marked" in page
+    assert "--words content" in page
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_words_stay_text_in_a_real_browser(tmp_path):
+    page = tmp_path / "page.html"
+    page.write_text(written([TRICKY], "html"), encoding="utf-8")
+    options = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
+    command = ["chromium", *options, f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
+    assert "<title>Predicted metaphors</title>" in dom
+    paragraph = re.search(r'<p dir="auto">(.*)</p>', dom)[1]
+    assert html.unescape(re.sub("<[^>]*>", "", paragraph)) == " ".join(TRICKY.sentence.words)
