@@ -10,7 +10,7 @@ from tfmeta.features.vectors import word_vectors
 
 HAS_FASTTEXT = importlib.util.find_spec("fasttext") is not None
 ENGINES = ["gensim", pytest.param("fasttext", marks=pytest.mark.skipif(not HAS_FASTTEXT, reason="an extra"))]
-SMALL = ["--size", 8, "--buckets", 500, "--epochs", 2, "--threads", 1]
+SMALL = ["--size", 8, "--buckets", 500, "--epochs", 2]
 VOCABULARY = {"The", "moth", "courted", "a", "naïve", "flame", "."}
 WORDS = [*VOCABULARY, "flames", "桜"]
 
@@ -37,11 +37,18 @@ def test_every_reader_gives_the_same_vectors_and_no_marks(cli, essay, tmp_path, 
         np.testing.assert_allclose(ours, [upstream[word] for word in WORDS], atol=1e-6)
 
 
-def test_one_thread_repeats_itself_from_a_file_or_a_pipe(cli, essay, tmp_path):
-    options = ["--engine", "gensim", *SMALL]
+def test_a_seed_gives_the_same_table_from_a_file_or_a_pipe(cli, essay, tmp_path):
+    options = ["--seed", 3, *SMALL]
     cli("vectors", essay, "--out", tmp_path / "a.bin", *options)
     cli("vectors", "-", "--out", tmp_path / "b.bin", *options, input=essay.read_text(encoding="utf-8"))
     assert (tmp_path / "a.bin").read_bytes() == (tmp_path / "b.bin").read_bytes()
+
+
+def test_texts_in_different_folders_may_share_a_name(cli, essay, tmp_path):
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more" / essay.name).write_text("Wax melts.")
+    result = cli("vectors", essay, tmp_path / "more", "--out", tmp_path / "own.bin", *SMALL)
+    assert "from 286 tokens" in result.stdout, result.stderr
 
 
 def test_too_little_text(cli, essay, tmp_path):

@@ -1,6 +1,7 @@
 """`tfmeta vectors`: train fastText vectors on the user's own text."""
 
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,9 @@ def count_option(name: str, default: int, most: int, help: str) -> Callable[[Com
 @count_option("--window", 5, 1000, "Words of context on each side.")
 @count_option("--min-count", 5, 10**9, "Rarer words get no row of their own.")
 @count_option("--buckets", 200_000, 10**9, "Rows that character n-grams share.")
-@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="The random seed.")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), metavar="N", help="Train repeatably: gensim, one thread."
+)
 @click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one per core]")
 @click.option("--engine", type=click.Choice(["gensim", "fasttext"]), help="[default: fasttext if installed]")
 @corpus_options
@@ -45,7 +48,10 @@ def command(texts: tuple[str, ...], out: Path, reading: dict[str, Any], **settin
     from tfmeta.features.fasttext_training import Settings, train_vectors
     from tfmeta.reports.console import progress
 
-    sentences = (sentence.words for _, text in read_texts(texts, **reading) for sentence in text)
+    # Inputs are read apart, so their text ids may repeat; a folder's .txt files are much quicker together.
+    groups = groupby(texts, lambda name: Path(name).parent if name.endswith(".txt") else name)
+    sources = [source for _, paths in groups for source in read_texts(list(paths), **reading)]
+    sentences = (sentence.words for _, text in sources for sentence in text)
     trained = train_vectors(sentences, out, Settings(**settings), progress)
     click.echo(
         f"{out}: {trained.words:,} words from {trained.tokens:,} tokens, trained with {trained.engine}"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from tfmeta.corpus.labels import MARK, MARKED_WORD
 from tfmeta.downloads import Progress
 from tfmeta.errors import TfmetaError
 from tfmeta.features.tables import BadTable
@@ -29,7 +30,8 @@ class Settings:
     window: int
     min_count: int
     buckets: int
-    seed: int
+    # Only gensim takes a seed. Runs repeat only on one thread, which is then the default.
+    seed: int | None = None
     threads: int | None = None
     # "gensim" or "fasttext". None takes fasttext where it is installed.
     engine: str | None = None
@@ -46,10 +48,7 @@ def train_vectors(
     sentences: Iterable[Sequence[str]], out: Path, settings: Settings, progress: Progress
 ) -> Trained:
     """Write a fastText .bin to `out`, which stays as it was unless all goes well."""
-    has_fasttext = importlib.util.find_spec("fasttext") is not None
-    engine = settings.engine or ("fasttext" if has_fasttext else "gensim")
-    if engine == "fasttext" and not has_fasttext:
-        raise TfmetaError("the fasttext package is not installed.\nInstall tfmeta[fasttext], or use gensim.")
+    engine = _choose_engine(settings)
     try:
         with atomic_file(out) as draft, tempfile.TemporaryDirectory() as scratch:
             draft.touch()  # to fail before the training, not after it
@@ -74,14 +73,28 @@ def train_vectors(
     return Trained(engine, counts.total(), words)
 
 
+def _choose_engine(settings: Settings) -> str:
+    installed, seeded = importlib.util.find_spec("fasttext") is not None, settings.seed is not None
+    if settings.engine == "fasttext" and not installed:
+        raise TfmetaError("the fasttext package is not installed.\nInstall tfmeta[fasttext], or use gensim.")
+    if settings.engine == "fasttext" and seeded:
+        raise TfmetaError("the fasttext package takes no seed.\nLeave out --seed, or use --engine gensim.")
+    return settings.engine or ("fasttext" if installed and not seeded else "gensim")
+
+
 def _write_lines(sentences: Iterable[Sequence[str]], path: Path) -> Counter[str]:
     """Both engines read a sentence per line, many times over, so the text need not fit in memory."""
     counts: Counter[str] = Counter()
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for sentence in sentences:
             words = " ".join(sentence).replace("\0", " ").split()  # NUL ends a word in a .bin
+            # Running text, such as standard input, arrives with any marks still in it.
+            words = [
+                word.replace(MARK, "") if MARK in word and MARKED_WORD.search(word) else word
+                for word in words
+            ]
             counts.update(words)
-            print(*words, file=file)
+            file.write(" ".join(words) + "\n")
     return counts
 
 
@@ -104,8 +117,8 @@ def _with_gensim(lines: Path, out: Path, settings: Settings, progress: Progress)
             window=settings.window,
             min_count=settings.min_count,
             bucket=settings.buckets,
-            seed=settings.seed,
-            workers=settings.threads or os.cpu_count(),
+            seed=settings.seed or 0,
+            workers=settings.threads or (os.cpu_count() if settings.seed is None else 1),
             callbacks=[Advance(advance)],
         )
     with out.open("wb") as file:
@@ -124,7 +137,6 @@ def _with_fasttext(lines: Path, out: Path, settings: Settings, progress: Progres
         "ws": settings.window,
         "minCount": settings.min_count,
         "bucket": settings.buckets,
-        "seed": settings.seed,
         "thread": max(_LEAST_FASTTEXT_THREADS, settings.threads or os.cpu_count() or 1),
         "verbose": 0,
     }

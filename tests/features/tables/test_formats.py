@@ -104,6 +104,7 @@ REFUSED = {
     "labelled tokens": (b"moth\t0\nfound\t1\n", "not a table of word vectors"),
     "csv": (TEXT.replace(b" ", b","), "separated by spaces"),
     "noise": (random.Random(0).randbytes(5000), "not a table of word vectors"),
+    "bare numbers": (b"0.5\t1.5\t2.5\n-0.5\t1.0\t2.0\n", "numbers but no words"),
     "no words": (b"0 3\n", "holds no words"),
     "too wide": (b"1 100001\n", "100,001 dimensions"),
     "utf-16": (TEXT.decode().encode("utf-16"), "UTF-16"),
@@ -174,7 +175,6 @@ def test_random_damage_gives_finite_vectors_or_tfmetas_error(opened, sound):
 
 
 def test_opening_needs_no_tensorflow():
-    code = "import sys, tfmeta.features.tables as t; t.open_table(sys.argv[1]); print('tensorflow' in sys.modules)"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code, datapath("toy-model.bin")]).strip() == b"False"
-    )
+    code = "import sys, tfmeta.features.tables as t; t.open_table(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code, datapath("toy-model.bin")]).split()
+    assert b"numpy" in modules and b"tensorflow" not in modules

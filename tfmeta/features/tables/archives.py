@@ -61,7 +61,7 @@ def _open_member(archive: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
         tables = [name for name in tables if name.removesuffix(".vec") + ".bin" not in tables]
         if len(tables) != 1:
             raise TfmetaError(
-                f"{archive} does not hold exactly one table. Its files are: {', '.join(map(repr, files[:10]))}.\n"
+                f"{archive} does not hold exactly one table, but: {', '.join(map(repr, files[:10]))}.\n"
                 "Unpack it and give the table that you want."
             )
         with folder.open(tables[0]) as member:

@@ -22,7 +22,7 @@ def cache_entry(table: Path, kind: str) -> Path:
 
 
 def cached_arrays(entry: Path, build: Callable[[], Arrays], is_current: Callable[[Arrays], bool]) -> Arrays:
-    """Return the arrays in `entry`. If they are missing, damaged or stale, one process at a time builds them."""
+    """Return the arrays in `entry`. One process at a time builds them, if missing, damaged or stale."""
     if arrays := _load(entry, is_current):
         return arrays
     from filelock import FileLock  # slow to import, and most runs have returned by now
@@ -39,7 +39,7 @@ def cached_arrays(entry: Path, build: Callable[[], Arrays], is_current: Callable
                 np.savez(file, allow_pickle=False, **arrays)
         except OSError as error:
             log.warning(
-                f"cannot write to {entry.parent} ({error.strerror}), so vector files are indexed on every run. "
+                f"cannot write to {entry.parent} ({error.strerror}), so tables are indexed on every run. "
                 "Set TFMETA_CACHE to a folder that has room and can be written."
             )
         return arrays

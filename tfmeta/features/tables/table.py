@@ -88,7 +88,7 @@ class Table:
         vectors = np.empty((len(rows), self.size), FLOAT)
         for vector, offset in zip(vectors, offsets.tolist(), strict=True):
             file.seek(offset)
-            file.readinto(vector)
+            file.readinto(vector.data)
         return vectors
 
     def _parse(self, file: FileIO, rows: np.ndarray) -> np.ndarray:

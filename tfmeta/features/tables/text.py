@@ -24,6 +24,8 @@ def measure_rows(head: bytes) -> int:
     # One number after each word is a frequency list or a labelled corpus.
     if not sizes or (size := sizes.most_common(1)[0][0]) < 2:
         raise BadTable(FOREIGN.format("its lines are not a word and then numbers, separated by spaces"))
+    if all(_DECIMAL.fullmatch(line.split()[0]) for line in lines):
+        raise BadTable(FOREIGN.format("its lines have numbers but no words"))
     return size
 
 
