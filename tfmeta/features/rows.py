@@ -6,7 +6,8 @@ Every function takes `words` as string[n], and runs both eagerly and inside a `t
 import numpy as np
 import tensorflow as tf
 
-CHARACTER_ROWS = 512
+from tfmeta.features.encoded import CHARACTER_ROWS
+
 _BEGIN, _END, _FIRST_CHARACTER = 1, 2, 3
 # ASCII, Latin-1 and Latin Extended-A have a row each; other code points share the rows that are left.
 _OWN_ROWS = 0x180

@@ -46,7 +46,7 @@ class Recipe(BaseModel):
 
     # Inputs
     vectors: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
-    embedding_size: PositiveInt = 64
+    embedding_size: PositiveInt = 32
     characters: bool = False
     pos: Literal["none", "one_hot", "embedded"] = "none"
     pos_size: PositiveInt = 30
@@ -54,6 +54,7 @@ class Recipe(BaseModel):
     metadata: FieldNames = ()
     categories: FieldNames = ()
     metadata_entry: Literal["word", "sentence"] = "word"
+    metadata_dropout: Share = 0.1
     paper_inputs: tuple[Literal["vectors", "contextual"], ...] = ()
 
     # Network
@@ -71,9 +72,12 @@ class Recipe(BaseModel):
     optimizer: Literal["adam", "rmsprop"] = "adam"
     learning_rate: PositiveFloat = 0.001
     transformer_learning_rate: PositiveFloat = 0.0001
+    embedding_learning_rate: PositiveFloat = 0.3
     decay_after: NonNegativeInt = 0
     decay: PositiveFloat = 0.3
     batch_size: PositiveInt = 32
+    fewest_batches: PositiveInt = 1
+    sorted_batches: PositiveInt = 1
     epochs: PositiveInt = 10
     metaphor_weight: PositiveFloat | Literal["log_ratio"] = 1.0
     validation_share: Share = 0.1
@@ -100,4 +104,6 @@ class Recipe(BaseModel):
         except ValidationError as error:
             key = str(error.errors()[0]["loc"][0])
             reasons = (problem["msg"] for problem in error.errors() if problem["loc"][0] == key)
-            raise TfmetaError(f"{source} cannot have {key} = {settings[key]!r}: {'; or '.join(reasons)}.") from None
+            raise TfmetaError(
+                f"{source} cannot have {key} = {settings[key]!r}: {'; or '.join(reasons)}."
+            ) from None

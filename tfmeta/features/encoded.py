@@ -1,0 +1,57 @@
+"""Corpora as the arrays that training and tagging read. This module needs no TensorFlow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tfmeta.corpus.model import token_indexes
+
+# The names of the model's inputs.
+VECTORS, HASHES, CHARACTERS = "word_vectors", "word_hashes", "word_characters"
+POS, CONTEXTUAL = "word_pos", "word_contextual"
+
+CHARACTER_ROWS = 512
+MOST_CHARACTERS = 32
+HASH_ROWS = 2**18
+# A word's hashes are those of its exact form and its lower case, and then those of its subwords.
+WORD_HASHES, HASHES_PER_WORD = 2, 16
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a network reads of some sentences, but for their metadata."""
+
+    lengths: np.ndarray
+    # A row per distinct word (with its part of speech, if that is an input), by input name.
+    words: dict[str, np.ndarray]
+    word_of_token: np.ndarray
+    # float16[tokens, width]
+    contextual: np.ndarray | None
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.lengths) - self.lengths
+
+    @property
+    def widths(self) -> dict[str, int]:
+        floats = {VECTORS: self.words.get(VECTORS), CONTEXTUAL: self.contextual}
+        return {name: array.shape[1] for name, array in floats.items() if array is not None}
+
+    def tokens(self, sentences: np.ndarray) -> np.ndarray:
+        return token_indexes(self.starts[sentences], self.lengths[sentences])
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Labelled corpora, one after another."""
+
+    inputs: Inputs
+    # Per token: its label, and whether each track lists it. A corpus that lacks a track lists its widest one.
+    labels: np.ndarray
+    listed: dict[str, np.ndarray]
+    # Per sentence: its text, and a number that copies of one text share.
+    texts: np.ndarray
+    groups: np.ndarray
+    # Each field's value per text.
+    metadata: dict[str, list[str]]

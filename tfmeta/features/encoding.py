@@ -1,0 +1,102 @@
+"""Sentences to arrays. Each distinct word is looked up once."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+
+import numpy as np
+import tensorflow as tf
+
+from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names, field_values
+from tfmeta.corpus.model import ALL_POS, ALL_TOKENS, VERBS, Corpus
+from tfmeta.corpus.pos import PENN_TAGS, penn_tags
+from tfmeta.features.encoded import (
+    CHARACTERS,
+    HASH_ROWS,
+    HASHES,
+    HASHES_PER_WORD,
+    MOST_CHARACTERS,
+    POS,
+    VECTORS,
+    WORD_HASHES,
+    Encoded,
+    Inputs,
+)
+from tfmeta.features.rows import character_rows, lower_case, subword_rows, word_keys
+from tfmeta.features.tables import open_table
+from tfmeta.features.vectors import word_vectors
+from tfmeta.recipes import Recipe
+from tfmeta.scoring.folds import text_groups
+
+SUBWORD_LENGTH = 4
+POS_CODES = {tag: code for code, tag in enumerate(PENN_TAGS)}
+
+Sentences = Sequence[Sequence[str]]
+
+
+def hash_rows(words: tf.Tensor) -> tf.Tensor:
+    """Return int32[n, HASHES_PER_WORD]: each word's rows in a learned table, padded with 0."""
+    lowered, buckets, room = lower_case(words), HASH_ROWS - 1, HASHES_PER_WORD - WORD_HASHES
+    # The second key is that of another string, so that words which collide once still differ.
+    own = tf.stack([word_keys(words), word_keys(lowered + " ")], axis=1) % buckets
+    start = tf.strings.substr(lowered, 0, room + SUBWORD_LENGTH, unit="UTF8_CHAR")
+    subwords = subword_rows(start, buckets, SUBWORD_LENGTH, SUBWORD_LENGTH).to_tensor(-1, (None, room))
+    return tf.concat([tf.cast(own, tf.int32), subwords], axis=1) + 1
+
+
+def table_vectors(tables: Sequence[str], words: Sequence[str]) -> np.ndarray:
+    return np.concatenate([word_vectors(open_table(table), words) for table in tables], axis=1)
+
+
+def encode_sentences(
+    recipe: Recipe,
+    sentences: Sentences,
+    vectors: Callable[[list[str]], np.ndarray],
+    contextual: Callable[[Sentences], np.ndarray],
+) -> Inputs:
+    """`vectors` and `contextual` are called only if the recipe has that input."""
+    tokens = list(chain.from_iterable(sentences))
+    tags = chain.from_iterable(map(penn_tags, sentences)) if recipe.pos != "none" else [""] * len(tokens)
+    numbers: dict[tuple[str, str], int] = {}
+    word_of_token = [numbers.setdefault(pair, len(numbers)) for pair in zip(tokens, tags, strict=True)]
+    distinct = [word for word, _ in numbers]
+    strings = tf.constant([word.encode(errors="replace") for word in distinct], tf.string)
+
+    words = {VECTORS: vectors(distinct)} if recipe.vectors else {HASHES: hash_rows(strings).numpy()}
+    if recipe.characters:
+        spelled = character_rows(strings, MOST_CHARACTERS).numpy()
+        words[CHARACTERS] = np.pad(spelled, [(0, 0), (0, MOST_CHARACTERS - spelled.shape[1])])
+    if recipe.pos != "none":
+        words[POS] = np.array([POS_CODES[tag] for _, tag in numbers], np.int32)
+    return Inputs(
+        lengths=np.array([len(sentence) for sentence in sentences], np.int64),
+        words=words,
+        word_of_token=np.array(word_of_token, np.int32),
+        contextual=contextual(sentences) if recipe.contextual else None,
+    )
+
+
+def encode_corpora(recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
+    def contextual(_: Sentences) -> np.ndarray:
+        from tfmeta.features.contextual import cached_features
+
+        parts = [[sentence.words for sentence in corpus.sentences] for corpus in corpora]
+        return np.concatenate([cached_features(recipe.contextual, part) for part in parts])
+
+    texts = Corpus("", tuple(text for corpus in corpora for text in corpus.texts))
+    sentences = [sentence.words for sentence in texts.sentences]
+    return Encoded(
+        inputs=encode_sentences(
+            recipe, sentences, lambda words: table_vectors(recipe.vectors, words), contextual
+        ),
+        labels=np.concatenate([corpus.labels for corpus in corpora]),
+        listed={
+            track: np.concatenate([listed(corpus, track) for corpus in corpora]) for track in (ALL_POS, VERBS)
+        },
+        texts=texts.text_of_sentence,
+        groups=text_groups(texts),
+        metadata={field: field_values(texts, field) for field in (*field_names(texts), TEXT_ID, TEXT_LENGTH)},
+    )
+
+
+def listed(corpus: Corpus, track: str) -> np.ndarray:
+    return next(corpus.tracks[name] for name in (track, ALL_POS, ALL_TOKENS, VERBS) if name in corpus.tracks)

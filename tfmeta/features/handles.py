@@ -1,0 +1,44 @@
+"""The names of contextual models: a TF-Hub or keras-hub address, or a local folder of either kind."""
+
+import hashlib
+import importlib.util
+from pathlib import Path
+
+from tfmeta.errors import TfmetaError
+
+HUB_FILES = ("tfhub_module.pb", "saved_model.pb")
+ENCODER_FILE = "config.json"
+
+
+def is_encoder(handle: str) -> bool:
+    """Tell a keras-hub encoder from a TF-Hub module."""
+    return handle.startswith("hf://") or Path(handle, ENCODER_FILE).is_file()
+
+
+def is_remote(handle: str) -> bool:
+    return handle.startswith(("hf://", "http://", "https://"))
+
+
+def check_handle(handle: str) -> None:
+    if not (is_remote(handle) or any(Path(handle, name).is_file() for name in (*HUB_FILES, ENCODER_FILE))):
+        raise TfmetaError(
+            f'"{handle}" is not a contextual model.\nGive a TF-Hub address (https://...), '
+            "an encoder such as hf://FacebookAI/roberta-base, or a folder that holds one of them."
+        )
+    module, extra = ("keras_hub", "encoders") if is_encoder(handle) else ("tensorflow_hub", "elmo")
+    if not importlib.util.find_spec(module):
+        raise TfmetaError(
+            f"{handle} needs {module.replace('_', '-')}, which is not installed.\n"
+            f'In your copy of tfmeta, run: pip install ".[{extra}]"'
+        )
+
+
+def handle_digest(handle: str) -> str:
+    """Identify a folder by its content, and anything else by its address."""
+    if is_remote(handle):
+        return hashlib.sha256(handle.encode()).hexdigest()
+    digest = hashlib.sha256()
+    for path in sorted(path for path in Path(handle).rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

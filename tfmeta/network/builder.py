@@ -1,0 +1,195 @@
+"""From a recipe to its layers and its functional model."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from tfmeta.corpus.pos import PENN_TAGS
+from tfmeta.features.encoded import (
+    CHARACTER_ROWS,
+    CHARACTERS,
+    CONTEXTUAL,
+    HASH_ROWS,
+    HASHES,
+    HASHES_PER_WORD,
+    POS,
+    VECTORS,
+)
+from tfmeta.features.fields import UNKNOWN, Field
+from tfmeta.network.encoders import BiLSTM, TransformerBlock
+from tfmeta.network.gathering import Tensor
+from tfmeta.network.layouts import Packed, Rows
+from tfmeta.network.metadata import Category, Number
+from tfmeta.network.words import CharacterCNN, HashedEmbedding, Highway, SimilarityHead
+from tfmeta.recipes import Recipe
+
+MASK = "word_mask"
+FIELD_SIZE = 8
+
+
+@dataclass(frozen=True)
+class InputSizes:
+    """What a network must know about its inputs."""
+
+    # The width of each float input.
+    widths: dict[str, int]
+    # For each metadata field its number of codes, or 0 for a number.
+    fields: dict[str, int]
+
+
+def joined(parts: list[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else ops.concatenate(parts, axis=-1)
+
+
+class Branch:
+    """The layers from the inputs, through one encoder, to a logit. They are made when first used."""
+
+    def __init__(self, recipe: Recipe, sizes: InputSizes, encoder: str) -> None:
+        self.recipe = recipe
+        self.sizes = sizes
+        self.encoder = encoder
+        self.layers: dict[str, keras.Layer] = {}
+
+    def layer(self, role: str, kind: Callable[..., keras.Layer], *args: Any, **kwargs: Any) -> keras.Layer:
+        if role not in self.layers:
+            self.layers[role] = kind(*args, **kwargs, name=f"{self.encoder}_{role}")
+        return self.layers[role]
+
+    def __call__(self, inputs: Mapping[str, Tensor], layout: Rows | Packed, **mode: bool) -> Tensor:
+        recipe, recurrent = self.recipe, self.encoder == "bilstm"
+        words = self.word_features(inputs)
+        metadata = [layout.sentences_to_tokens(field) for field in self.field_features(inputs)]
+        beside = [inputs[CONTEXTUAL]] if recipe.contextual else []
+        beside += metadata if recipe.metadata_entry == "word" else []
+        literal = tokens = joined([layout.words_to_tokens(words), *beside])
+
+        if recurrent:
+            encoder = self.layer("encoder", BiLSTM, recipe.lstm_units, recipe.recurrent_dropout)
+            tokens = self.dropped("input_dropout", tokens, mode)
+        else:
+            encoder = self.layer(
+                "encoder", TransformerBlock, recipe.transformer_width, recipe.transformer_dropout
+            )
+        per_word = not beside and tokens is literal
+        encoded = layout.encode(encoder, words if per_word else tokens, per_word, mode.get("training", False))
+        if recurrent:
+            encoded = self.dropped("output_dropout", encoded, mode)
+
+        if metadata and recipe.metadata_entry == "sentence":
+            change = self.layer(
+                "scale_and_shift", keras.layers.Dense, 2 * encoder.width, kernel_initializer="zeros"
+            )
+            scale, shift = ops.split(change(joined(metadata)), 2, axis=-1)
+            encoded = encoded * (1 + scale) + shift
+        if recipe.similarity:
+            encoded = self.layer("similarity", SimilarityHead, recipe.similarity_size)(literal, encoded)
+        return ops.squeeze(self.layer("logit", keras.layers.Dense, 1)(encoded), -1)
+
+    def dropped(self, role: str, features: Tensor, mode: Mapping[str, bool]) -> Tensor:
+        rate = getattr(self.recipe, role)
+        return self.layer(role, keras.layers.Dropout, rate)(features, **mode) if rate else features
+
+    def word_features(self, inputs: Mapping[str, Tensor]) -> Tensor:
+        recipe = self.recipe
+        if recipe.vectors:
+            features = inputs[VECTORS]
+        else:
+            features = self.layer("embedding", HashedEmbedding, HASH_ROWS, recipe.embedding_size)(
+                inputs[HASHES]
+            )
+        if recipe.characters:
+            spelling = self.layer("characters", CharacterCNN, CHARACTER_ROWS)(inputs[CHARACTERS])
+            features = self.layer("highway", Highway)(joined([features, spelling]))
+        if recipe.pos == "one_hot":
+            return joined([features, ops.one_hot(inputs[POS], len(PENN_TAGS))])
+        if recipe.pos == "embedded":
+            return joined(
+                [features, self.layer("pos", Category, len(PENN_TAGS), recipe.pos_size)(inputs[POS])]
+            )
+        return features
+
+    def field_features(self, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+        features = []
+        for index, (field, codes) in enumerate(self.sizes.fields.items()):
+            role = f"field_{index}"
+            layer = self.layer(role, Category, codes, FIELD_SIZE) if codes else self.layer(role, Number)
+            features.append(layer(inputs[field]))
+        return features
+
+
+class Network:
+    """One branch, or two side by side, and `model`, which gives their mean logit for a sentence per row."""
+
+    def __init__(self, recipe: Recipe, sizes: InputSizes, seed: int = 0) -> None:
+        encoders = ("bilstm", "transformer") if recipe.encoder == "both" else (recipe.encoder,)
+        self.branches = [Branch(recipe, sizes, encoder) for encoder in encoders]
+        inputs = model_inputs(recipe, sizes)
+        # Keras draws its seeds from Python's generator, which is the caller's and is put back.
+        state = random.getstate()
+        random.seed(seed)
+        try:
+            self.model = keras.Model(inputs, self.logits(inputs, Rows(inputs[MASK])))
+        finally:
+            random.setstate(state)
+
+    def logits(self, inputs: Mapping[str, Tensor], layout: Rows | Packed) -> Tensor:
+        first, *others = (branch(inputs, layout) for branch in self.branches)
+        return sum(others, first) / len(self.branches)
+
+    @property
+    def weights(self) -> dict[str, keras.Variable]:
+        """Each weight under the name that model folders know it by."""
+        layers = [layer for branch in self.branches for layer in branch.layers.values()]
+        return {
+            f"{layer.name}.{index}": weight for layer in layers for index, weight in enumerate(layer.weights)
+        }
+
+    def get_weights(self) -> dict[str, np.ndarray]:
+        return {name: weight.numpy() for name, weight in self.weights.items()}
+
+    def set_weights(self, values: Mapping[str, np.ndarray]) -> None:
+        for name, weight in self.weights.items():
+            value = values[name]
+            if "_field_" in name and value.ndim and len(value) < weight.shape[0]:
+                # Training goes on with more categories, which start out as the unknown one.
+                value = np.concatenate([value, value[[UNKNOWN] * (weight.shape[0] - len(value))]])
+            weight.assign(value)
+
+    def set_scales(self, fields: Sequence[Field]) -> None:
+        for branch in self.branches:
+            for index, field in enumerate(fields):
+                if field.numeric:
+                    # A number that did not vary in training tells the network nothing.
+                    branch.layers[f"field_{index}"].set_weights(
+                        [np.array(field.mean), np.array(field.deviation or np.inf)]
+                    )
+
+
+def model_inputs(recipe: Recipe, sizes: InputSizes) -> dict[str, keras.KerasTensor]:
+    kinds: dict[str, tuple[tuple[int | None, ...], str]] = {MASK: ((None,), "bool")}
+    kinds |= {name: ((None, width), "float32") for name, width in sizes.widths.items()}
+    if not recipe.vectors:
+        kinds[HASHES] = (None, HASHES_PER_WORD), "int32"
+    if recipe.characters:
+        kinds[CHARACTERS] = (None, None), "int32"
+    if recipe.pos != "none":
+        kinds[POS] = (None,), "int32"
+    kinds |= {field: ((), "int32" if codes else "float32") for field, codes in sizes.fields.items()}
+    return {
+        name: keras.Input(shape, dtype=dtype, name=name.replace("/", "_"))
+        for name, (shape, dtype) in kinds.items()
+    }
+
+
+def probability_model(recipe: Recipe, sizes: InputSizes, networks: list[Network]) -> keras.Model:
+    """Join the networks by their median, which passes a threshold just when most of them do."""
+    if len(networks) == 1:
+        return keras.Model(networks[0].model.input, ops.sigmoid(networks[0].model.output))
+    inputs = model_inputs(recipe, sizes)
+    members = [ops.sigmoid(network.model(inputs)) for network in networks]
+    return keras.Model(inputs, ops.median(ops.stack(members), axis=0))

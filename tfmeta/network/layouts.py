@@ -1,0 +1,52 @@
+"""The two ways that a batch lies in arrays. The builder wires the same layers for either."""
+
+from dataclasses import dataclass
+
+from keras import ops
+
+from tfmeta.network.encoders import SentenceEncoder
+from tfmeta.network.gathering import Tensor, take_rows
+
+
+@dataclass
+class Rows:
+    """One sentence per row: word inputs are [batch, steps, ...] and metadata is [batch]."""
+
+    mask: Tensor
+
+    def words_to_tokens(self, features: Tensor) -> Tensor:
+        return features
+
+    def sentences_to_tokens(self, features: Tensor) -> Tensor:
+        return ops.expand_dims(features, 1) * ops.expand_dims(ops.cast(self.mask, features.dtype), -1)
+
+    def encode(self, encoder: SentenceEncoder, features: Tensor, per_word: bool, training: bool) -> Tensor:
+        return encoder(features, mask=self.mask)
+
+
+@dataclass
+class Packed:
+    """No padding: word inputs are [distinct words, ...], and contextual input and metadata [tokens, ...]."""
+
+    word_of_token: Tensor
+    # As `SentenceEncoder` describes them.
+    cells: Tensor
+    row: Tensor
+    step: Tensor
+
+    def words_to_tokens(self, features: Tensor) -> Tensor:
+        return take_rows(features, self.word_of_token)
+
+    def sentences_to_tokens(self, features: Tensor) -> Tensor:
+        return features
+
+    def encode(self, encoder: SentenceEncoder, features: Tensor, per_word: bool, training: bool) -> Tensor:
+        """Features that are still `per_word` are projected once for each distinct word."""
+        cells = (
+            ops.take(ops.pad(self.word_of_token + 1, [(1, 0)]), self.cells, axis=0)
+            if per_word
+            else self.cells
+        )
+        return encoder(
+            features, packing={"cells": cells, "row": self.row, "step": self.step}, training=training
+        )

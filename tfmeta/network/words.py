@@ -1,0 +1,132 @@
+"""Layers that see one word at a time. All take any leading axes."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from tfmeta.features.encoded import WORD_HASHES
+from tfmeta.network.gathering import Tensor, take_rows
+
+CHARACTER_SIZE = 50
+FILTERS_BY_WIDTH = {1: 25, 2: 50, 3: 75, 4: 100}
+
+
+@keras.saving.register_keras_serializable("tfmeta")
+class HashedEmbedding(keras.layers.Layer):
+    """Maps int[..., hashes] to float[..., size]: the word's own rows plus the mean of its subwords' rows.
+
+    Row 0 is padding. Rows start at zero, so one that training never saw adds nothing.
+    """
+
+    def __init__(self, rows: int, size: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.rows = rows
+        self.size = size
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        self.table = self.add_weight((self.rows, self.size), "zeros", name="table")
+
+    def call(self, hashes: Tensor) -> Tensor:
+        present = ops.cast(hashes > 0, self.compute_dtype)
+        own, subwords = ops.split(present, [WORD_HASHES], axis=-1)
+        shares = ops.concatenate([own, subwords / ops.maximum(ops.sum(subwords, -1, keepdims=True), 1)], -1)
+        return ops.sum(ops.take(self.table, hashes, axis=0) * ops.expand_dims(shares, -1), axis=-2)
+
+    def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (*input_shape[:-1], self.size)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"rows": self.rows, "size": self.size}
+
+
+@keras.saving.register_keras_serializable("tfmeta")
+class CharacterCNN(keras.layers.Layer):
+    """Maps int[..., characters] to float[..., 250]: convolutions, the maximum over positions, and tanh.
+
+    Character 0 is padding, and the amount of it changes nothing.
+    """
+
+    def __init__(self, rows: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.rows = rows
+        self.size = sum(FILTERS_BY_WIDTH.values())
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        normal = keras.initializers.RandomNormal(stddev=0.25)
+        self.table = self.add_weight((self.rows, CHARACTER_SIZE), normal, name="table")
+        self.kernels = [
+            self.add_weight((width * CHARACTER_SIZE, filters), "glorot_uniform", name=f"kernel_{width}")
+            for width, filters in FILTERS_BY_WIDTH.items()
+        ]
+        self.bias = self.add_weight((self.size,), "zeros", name="bias")
+
+    def call(self, characters: Tensor) -> Tensor:
+        *leading, length = ops.shape(characters)
+        widest = max(FILTERS_BY_WIDTH)
+        padded = ops.pad(ops.reshape(characters, (-1, length)), ((0, 0), (0, widest)))
+        windows = ops.stack([padded[:, start : start - widest] for start in range(widest)], axis=-1)
+        embedded = ops.reshape(
+            take_rows(ops.convert_to_tensor(self.table), windows), (-1, widest * CHARACTER_SIZE)
+        )
+        # With zeros under the narrow filters, all the convolutions are one product.
+        kernel = ops.concatenate(
+            [ops.pad(part, ((0, widest * CHARACTER_SIZE - part.shape[0]), (0, 0))) for part in self.kernels],
+            1,
+        )
+        responses = ops.reshape(ops.matmul(embedded, kernel), (-1, length, self.size))
+        padding = ops.cast(ops.equal(windows[:, :, :1], 0), self.compute_dtype)
+        strongest = ops.max(responses - 1e4 * padding, axis=1)
+        return ops.reshape(ops.tanh(strongest + self.bias), (*leading, self.size))
+
+    def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
+        return (*input_shape[:-1], self.size)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"rows": self.rows}
+
+
+@keras.saving.register_keras_serializable("tfmeta")
+class Highway(keras.layers.Layer):
+    """Maps a, float[..., size], to t * relu(W_H a + b_H) + (1 - t) * a, where t = sigmoid(W_T a + b_T)."""
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        size = input_shape[-1]
+        self.transform = keras.layers.Dense(size, activation="relu")
+        # The gate starts mostly shut, so that the word vector gets through.
+        self.gate = keras.layers.Dense(size, "sigmoid", bias_initializer=keras.initializers.Constant(-2))
+        self.transform.build(input_shape)
+        self.gate.build(input_shape)
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return inputs + self.gate(inputs) * (self.transform(inputs) - inputs)
+
+    def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
+        return input_shape
+
+
+@keras.saving.register_keras_serializable("tfmeta")
+class SimilarityHead(keras.layers.Layer):
+    """Contrasts a word's input x with its encoding h: tanh(W_u (tanh(W_z x) * h)), float[..., size]."""
+
+    def __init__(self, size: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.size = size
+        self.supports_masking = True
+
+    def build(self, literal_shape: tuple[int, ...], encoded_shape: tuple[int, ...]) -> None:
+        self.mapping = keras.layers.Dense(encoded_shape[-1], activation="tanh")
+        self.contrast = keras.layers.Dense(self.size, activation="tanh")
+        self.mapping.build(literal_shape)
+        self.contrast.build(encoded_shape)
+
+    def call(self, literal: Tensor, encoded: Tensor) -> Tensor:
+        return self.contrast(self.mapping(literal) * encoded)
+
+    def compute_output_shape(
+        self, literal_shape: tuple[int, ...], encoded_shape: tuple[int, ...]
+    ) -> tuple[int, ...]:
+        return (*encoded_shape[:-1], self.size)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"size": self.size}

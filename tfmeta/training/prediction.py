@@ -1,0 +1,48 @@
+"""A network's probabilities for encoded sentences."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+
+import keras
+import numpy as np
+
+from tfmeta.features.encoded import CONTEXTUAL, Inputs
+from tfmeta.network.builder import Network
+from tfmeta.network.gathering import Tensor
+from tfmeta.training.batching import Plan, cut_stretches, make_plan, prediction_batches
+from tfmeta.training.steps import FIELD
+
+loops = importlib.import_module(f"tfmeta.training.{keras.backend.backend()}_loops")
+
+
+def on_device(inputs: Inputs) -> dict[str, Tensor]:
+    """Return the arrays that batches gather from."""
+    arrays = inputs.words | ({} if inputs.contextual is None else {CONTEXTUAL: inputs.contextual})
+    return {name: keras.ops.convert_to_tensor(array) for name, array in arrays.items()}
+
+
+class Questions:
+    """Sentences that are to be predicted, perhaps many times. `metadata` has a value per sentence of `inputs`."""
+
+    def __init__(self, inputs: Inputs, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]) -> None:
+        stretches, batches = prediction_batches(cut_stretches(inputs, sentences))
+        self.plan: Plan = make_plan(inputs, stretches, batches)
+        for field, values in metadata.items():
+            self.plan.per_token[FIELD + field] = np.repeat(values[stretches.sentences], stretches.lengths)
+        places = np.empty(len(inputs.word_of_token), np.int64)
+        places[self.plan.per_token["token"]] = np.arange(stretches.lengths.sum())
+        self.places = places[inputs.tokens(sentences)]
+
+
+class Predictor:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.loop = loops.prediction_loop(network)
+
+    def __call__(self, arrays: Mapping[str, Tensor], questions: Questions) -> np.ndarray:
+        return self.loop(arrays, questions.plan)[questions.places]
+
+
+def vote(probabilities: Sequence[np.ndarray]) -> np.ndarray:
+    """The median passes a threshold just when most members do."""
+    return probabilities[0] if len(probabilities) == 1 else np.median(probabilities, axis=0)

@@ -1,0 +1,44 @@
+"""What each token teaches, and how much."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, token_indexes
+from tfmeta.features.encoded import Encoded
+from tfmeta.recipes import Recipe
+from tfmeta.training.batching import Stretches
+
+
+class Targets(NamedTuple):
+    """Per token. A token of no weight teaches nothing."""
+
+    labels: np.ndarray
+    weights: np.ndarray
+    # The tokens that validation scores.
+    scored: np.ndarray
+    # Per sentence: whether there is anything to learn from it.
+    useful: np.ndarray
+
+
+def make_targets(recipe: Recipe, encoded: Encoded) -> Targets:
+    labelled = encoded.labels != UNLABELLED
+    listed = encoded.listed[VERBS if recipe.train_on == VERBS else ALL_POS] & labelled
+    metaphors = encoded.labels == 1
+    weights = np.where(listed, 1, recipe.unlisted_weight * labelled)
+    if recipe.train_on == "marks":
+        useful = weights > 0
+    else:
+        metaphors, useful = metaphors & listed, listed
+    useful = np.logical_or.reduceat(useful, encoded.inputs.starts)
+    return Targets(metaphors.astype(np.float32), weights.astype(np.float32), listed, useful)
+
+
+def metaphor_weight(recipe: Recipe, targets: Targets, stretches: Stretches) -> float:
+    if recipe.metaphor_weight != "log_ratio":
+        return recipe.metaphor_weight
+    # As in Stemle & Onysko's program, the padding of a piece counts as literal.
+    positions = max(stretches.lengths.sum(), recipe.piece_length * len(stretches.lengths))
+    metaphors = max(float(targets.labels[token_indexes(stretches.starts, stretches.lengths)].sum()), 1)
+    return math.log(max(positions / metaphors - 1, math.e))
