@@ -23,6 +23,7 @@ class CorpusBuilder:
         self.texts: dict[str, dict[str, Sentence]] = {}
         self.metadata: dict[str, dict[str, str]] = {}
         self.has_ids = True
+        self.label_patterns: dict[tuple[int, ...], tuple[int, ...]] = {}
 
     def add(
         self,
@@ -50,10 +51,12 @@ class CorpusBuilder:
         sentences = self.texts.setdefault(text_id, {})
         if sentence_id in sentences:
             raise TfmetaError(
-                f"{where} repeats sentence {sentence_id!r} of text {text_id!r}. Remove or renumber one of them."
+                f"{where} repeats sentence {sentence_id!r} of text {text_id!r}. Remove or renumber one."
             )
-        shared_words = tuple(map(sys.intern, words))
-        sentences[sentence_id] = Sentence(sentence_id, shared_words, tuple(labels), tracks or {}, spans)
+        # Words and patterns of labels repeat, so each is stored once.
+        shared_words, pattern = tuple(map(sys.intern, words)), tuple(labels)
+        shared_labels = self.label_patterns.setdefault(pattern, pattern)
+        sentences[sentence_id] = Sentence(sentence_id, shared_words, shared_labels, tracks or {}, spans)
 
     def forget_labels_unless_marked(self) -> None:
         """Text without a single mark was never annotated; it is not all literal."""

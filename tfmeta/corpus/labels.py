@@ -22,11 +22,9 @@ def parse_label(cell: str, where: str) -> int:
 
 def strip_marks(tokens: list[str], where: str) -> tuple[list[str], list[int]]:
     """Return the words and their labels. A mark may also stand inside a token, as in `M_upM_to`."""
-    labels = [int(MARK in token) for token in tokens]
-    words = list(tokens)
-    for position, marked in enumerate(labels):
-        while marked and MARK in words[position]:
-            words[position] = words[position].replace(MARK, "")
+    words, labels = list(tokens), [0] * len(tokens)
+    for position in [position for position, token in enumerate(tokens) if MARK in token]:
+        words[position], labels[position] = tokens[position].replace(MARK, ""), 1
     if "" in words:
         raise TfmetaError(f"{where}: a mark {MARK} stands alone. Join it to its word.")
     return words, labels

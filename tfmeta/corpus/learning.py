@@ -40,8 +40,9 @@ def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
             "Give gold labels with --tokens TRACK=FILE, or use `tfmeta tag` to have its metaphors marked."
         )
     if unannotated:
+        tokens = sum(len(sentence.words) for sentence in unannotated)
         logger.info(
-            f"Left out {len(unannotated):,} sentences ({sum(len(each.words) for each in unannotated):,} tokens) "
+            f"Left out {len(unannotated):,} sentences ({tokens:,} tokens) "
             f"of {UNANNOTATED_TEXT} that were never annotated. --set keep_unannotated=true keeps them."
         )
     for name in sorted(unscorable):

@@ -3,7 +3,7 @@
 import logging
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +33,7 @@ NOT_DATA = re.compile(r"(readme|licen[cs]e)\b", re.IGNORECASE)
 class Location:
     path: Path
     kind: Kind
-    folder: Path  # where token lists and metadata lie
+    folders: tuple[Path, ...]  # where token lists and metadata may lie
     texts: dict[str, Path] = field(default_factory=dict)  # by text id, for the kind "text"
 
 
@@ -66,19 +66,19 @@ def locate(path: Path) -> Location:
     if path.is_dir():
         return locate_in_folder(path)
     kind = kind_of(path)
-    return Location(path, kind, home_of(path.parent), by_text_id([path]) if kind == "text" else {})
+    return Location(path, kind, folders_beside(path.parent), by_text_id([path]) if kind == "text" else {})
 
 
-def home_of(folder: Path) -> Path:
+def folders_beside(folder: Path) -> tuple[Path, ...]:
     """TOEFL keeps its lists beside the essays' folder, not in it."""
-    return folder.resolve().parent if folder.resolve().name in ESSAY_FOLDERS else folder
+    return (folder, folder.resolve().parent) if folder.resolve().name in ESSAY_FOLDERS else (folder,)
 
 
 def locate_in_folder(folder: Path) -> Location:
     for name in ESSAY_FOLDERS:
         if (folder / name).is_dir():
             inner = locate_in_folder(folder / name)
-            return Location(folder if inner.texts else inner.path, inner.kind, folder, inner.texts)
+            return replace(inner, path=folder) if inner.texts else inner
     files = [
         path
         for path in files_in(folder)
@@ -87,9 +87,10 @@ def locate_in_folder(folder: Path) -> Location:
     kinds = {path: kind_of(path) for path in files if path.suffix and path.suffix.lower() in KINDS}
     texts = [path for path, kind in kinds.items() if kind == "text"]
     if texts:
-        if skipped := sorted(set(files) - set(texts)):
+        inner_folders = {path for path in folder.glob("[!.]*") if path.is_dir()}
+        if skipped := sorted(set(files) - set(texts) | inner_folders):
             logger.info(f"In {folder}, only the texts are read, not {some(path.name for path in skipped)}.")
-        return Location(folder, "text", home_of(folder), by_text_id(texts))
+        return Location(folder, "text", folders_beside(folder), by_text_id(texts))
     corpora = list(kinds) or [inner for inner in sorted(folder.iterdir()) if (inner / "essays").is_dir()]
     if len(corpora) == 1:
         return locate(corpora[0])

@@ -29,10 +29,10 @@ class MetadataTable:
 
 
 def find_metadata(
-    folder: Path | None, text_ids: Collection[str], given: Path | str | None, columns: Mapping[str, str]
+    folders: Collection[Path], text_ids: Collection[str], given: Path | str | None, columns: Mapping[str, str]
 ) -> MetadataTable:
-    """Read the given table, or the one in `folder` that names some of the texts."""
-    beside = [path for path in files_in(folder) if path.name.lower() in TABLE_NAMES] if folder else []
+    """Read the given table, or the one in `folders` that names some of the texts."""
+    beside = [path for folder in folders for path in files_in(folder) if path.name.lower() in TABLE_NAMES]
     tables = []
     for path in [Path(given).expanduser()] if given else beside:
         if found := read_metadata(path, text_ids, columns):

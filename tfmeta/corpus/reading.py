@@ -42,10 +42,11 @@ def read_location(
     metadata_file: Path | str | None,
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
+    tracks: bool = True,
 ) -> Corpus:
     builder = CorpusBuilder(location.path)
     if location.kind == "text":
-        lists = find_token_lists(location.folder, location.texts, tokens)
+        lists = find_token_lists(location.folders, location.texts, tokens)
         read_essays(location.texts, builder, listed=bool(lists))
         if builder.texts and (
             empty := [path for name, path in location.texts.items() if name not in builder.texts]
@@ -54,14 +55,14 @@ def read_location(
     else:
         # Other formats of VUA split words differently, so the official lists do not fit them.
         official = read_file(location, builder)
-        lists = find_token_lists(location.folder if official else None, builder.texts, tokens)
+        lists = find_token_lists(location.folders if official and tracks else (), builder.texts, tokens)
     corpus = with_token_lists(builder.corpus(), lists)
     # Sentence numbers that stand in for text ids would match a stray table by chance.
-    table = find_metadata(location.folder if builder.has_ids else None, builder.texts, metadata_file, columns)
+    table = find_metadata(location.folders if builder.has_ids else (), builder.texts, metadata_file, columns)
     texts = (
         replace(text, metadata={**text.metadata, **table.rows.get(text.id, {})}) for text in corpus.texts
     )
-    caveats = (DEMO_CAVEAT,) if location.folder.resolve() == DEMO.resolve() else corpus.caveats
+    caveats = (DEMO_CAVEAT,) if DEMO.resolve() in map(Path.resolve, location.folders) else corpus.caveats
     return replace(corpus, texts=tuple(texts), caveats=caveats, metadata_source=table.source)
 
 

@@ -24,7 +24,7 @@ TOKEN = regex.compile(
     | (?:M_)? ['’](?i:s|re|ve|ll|d|m)\b (?!['’])                   # a clitic that already stands apart
     | (?:M_)? [£$€]? [\p{L}\p{N}] [^\W_]*+
       (?: (?: [-‐‑_/&@'’\xad\u200b\u2060] | (?<=\d)[,:–](?=\d) | \. ) [\p{L}\p{N}] [^\W_]*+ )*+
-      (?: \. (?= [,;:] | \s++ [(‘“"]*+ \w ) )?                        # a full stop in mid-sentence: an abbreviation
+      (?: \. (?= [,;:] | \s++ [(‘“"]*+ \w ) )?                 # an abbreviation's full stop
     | \.{2,} | -{2,}
     | [^\s\x1c-\x1f] (?: [\p{M}\p{Emoji_Modifier}] | \u200d\p{Extended_Pictographic} )*+
     """,
@@ -36,15 +36,13 @@ CLITIC = re.compile(
 
 
 def split_text(text: str, name: object = "The text") -> Iterator[Sentence]:
-    """Yield a text's sentences, numbered from 1. For each word and its span, `text[start:end]` is the word."""
+    """Yield a text's sentences, numbered from 1. For each span, `text[start:end]` is the word."""
     return split_blocks(in_blocks(text), name)
 
 
 def split_blocks(blocks: Iterable[str], name: object) -> Iterator[Sentence]:
     """Like `split_text` for text that arrives in pieces. Only the last few sentences are held in memory."""
-    number = 0
-    for text, offset, spans in settled_sentences(blocks, name):
-        number += 1
+    for number, (text, offset, spans) in enumerate(settled_sentences(blocks, name), 1):
         words = tuple([text[start:end] for start, end in spans])
         places = tuple([(start + offset, end + offset) for start, end in spans])
         yield Sentence(str(number), words, (UNLABELLED,) * len(words), spans=places)

@@ -35,16 +35,18 @@ def read_texts(
     columns: Mapping[str, str] | None = None,
     tokens: Mapping[str, Path | str] | None = None,
     fields: Collection[str] = (),
+    tracks: bool = True,
 ) -> Iterator[Source]:
     """Return each text with its sentences. `-`, or no path at all, is standard input.
 
     All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
-    holds none, unless the model's `fields` include the text's length.
+    holds none, unless the model's `fields` include the text's length. A corpus file is read whole;
+    without `tracks` the token lists beside it are not, which saves time and memory.
     """
     found = [
         (location, source)
         for location in locate_all(paths)
-        for source in sources_at(location, metadata_file, columns or {}, tokens or {})
+        for source in sources_at(location, metadata_file, columns or {}, tokens or {}, tracks)
     ]
     counts = Counter(text.id for _, (text, _) in found)
     sources = []
@@ -62,15 +64,16 @@ def sources_at(
     metadata_file: Path | str | None,
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
+    tracks: bool,
 ) -> list[Source]:
     if location is None:
         streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin"), "stdin")}
     elif is_corpus(location, tokens):
-        corpus = read_location(location, metadata_file, columns, tokens)
+        corpus = read_location(location, metadata_file, columns, tokens, tracks)
         return [(text, iter(text.sentences)) for text in corpus.texts]
     else:
         streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
-    rows = find_metadata(location.folder if location else None, streams, metadata_file, columns).rows
+    rows = find_metadata(location.folders if location else (), streams, metadata_file, columns).rows
     return [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
 
 
@@ -80,7 +83,7 @@ def locate_all(paths: Iterable[Path | str]) -> list[Location | None]:
     for path in list(paths) or ["-"]:
         group = [] if str(path) == "-" else [locate(resolve(path).expanduser())]
         last = groups[-1] if groups else []
-        if group and last and group[0].texts and last[0].texts and group[0].folder == last[0].folder:
+        if group and last and group[0].texts and last[0].texts and group[0].folders == last[0].folders:
             last += group
         else:
             groups.append(group)
@@ -93,7 +96,7 @@ def locate_all(paths: Iterable[Path | str]) -> list[Location | None]:
 
 
 def is_corpus(location: Location, tokens: Mapping[str, Path | str]) -> bool:
-    if location.kind != "text" or find_token_lists(location.folder, location.texts, tokens):
+    if location.kind != "text" or find_token_lists(location.folders, location.texts, tokens):
         return True
     for path in location.texts.values():
         if MARKED_WORD.search(next(text_blocks(path), "")):

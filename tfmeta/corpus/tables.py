@@ -17,6 +17,7 @@ Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cell
 
 DELIMITERS = [",", ";", "\t", "|"]
 QUOTED_CELL = re.compile(r'(?<![^\t\n ])"(?:[^"\t]|"")++"(?![^\t\n ])')
+SPACES_AFTER_QUOTE = re.compile(r'" ++$', re.MULTILINE)
 
 
 def column_name(header: str) -> str:
@@ -45,10 +46,11 @@ def find_delimiter(text: str) -> str:
 
 
 def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+    text = SPACES_AFTER_QUOTE.sub('"', text)
     # In tab-separated corpora a quotation mark is part of a word, unless a spreadsheet has quoted them all.
     quoted = not delimiter.isspace() or '"' not in QUOTED_CELL.sub("", text)
     reader = csv.reader(
-        (line.rstrip(" \n") + "\n" for line in lines_of(text)),
+        lines_of(text),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -67,14 +69,10 @@ def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
 
 
 @contextmanager
-def office_file(path: Path, *damage: type[Exception]) -> Iterator[zipfile.ZipFile]:
+def office_file(path: Path, damage: type[Exception]) -> Iterator[zipfile.ZipFile]:
     """Open a .xlsx or .docx. The size limit applies to its unpacked contents."""
     check_file(path)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            check_file_size(sum(part.file_size for part in archive.infolist()), f"{path}, unpacked,")
-            yield archive
-    except (
+    errors = (
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
@@ -82,8 +80,13 @@ def office_file(path: Path, *damage: type[Exception]) -> Iterator[zipfile.ZipFil
         RuntimeError,
         ValueError,
         OSError,
-        *damage,
-    ):
+        damage,
+    )
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_file_size(sum(part.file_size for part in archive.infolist()), f"{path}, unpacked,")
+            yield archive
+    except errors:
         raise TfmetaError(
             f"{path} is damaged, has a password, or is not a {path.suffix} file. Open it and save it again."
         ) from None
@@ -92,9 +95,16 @@ def office_file(path: Path, *damage: type[Exception]) -> Iterator[zipfile.ZipFil
 def workbook_sheets(path: Path) -> list[Iterator[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    sheets: list[Iterator[Row]] = []
     with office_file(path, CalamineError), CalamineWorkbook.from_path(path) as book:
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
-    return [enumerate(([cell_text(cell) for cell in row] for row in sheet), 1) for sheet in sheets]
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+            for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+                for row in rows[top + 1 : bottom + 1]:  # a merged cell holds its value for each of its rows
+                    row[left : left + 1] = rows[top][left : left + 1]
+            sheets.append(enumerate(rows, 1))
+    return sheets
 
 
 def cell_text(cell: object) -> str:

@@ -5,10 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, product
 from pathlib import Path
 
 from tfmeta.corpus.building import some
-from tfmeta.corpus.files import files_in
+from tfmeta.corpus.files import files_in, read_text
 from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, Corpus, Sentence
 from tfmeta.corpus.token_lists import TokenList, read_token_list
@@ -17,6 +18,7 @@ from tfmeta.errors import TfmetaError, suggest
 logger = logging.getLogger(__name__)
 
 TRACK_IN_NAME = {ALL_POS: r"all[-_ ]?pos", VERBS: r"verb"}
+ID_START = re.compile(r'^[ "]*+([^_\n]*+)_', re.MULTILINE)
 SKLL_FOLDERS = ("", "features/", "*skll*train*/", "*skll*train*/features/")
 
 
@@ -28,11 +30,15 @@ def track_of_file(path: Path) -> str | None:
     return None
 
 
-def candidates(folder: Path, track: str) -> Iterator[Path]:
-    yield from (path for path in files_in(folder) if track_of_file(path) == track)
-    for base in (folder, folder.resolve().parent):
-        for inner in SKLL_FOLDERS:
-            yield from base.glob(f"{inner}{track}/P.jsonlines")
+def candidates(folders: Collection[Path], track: str, text_ids: Collection[str]) -> Iterator[Path]:
+    starts = {text_id.partition("_")[0] for text_id in text_ids}
+    for path in chain.from_iterable(map(files_in, folders)):
+        # Another corpus's list is neither worth parsing nor a reason to fail.
+        if track_of_file(path) == track and not starts.isdisjoint(ID_START.findall(read_text(path))):
+            yield path
+    homes = [folder.resolve() for folder in folders]
+    for base, inner in product(sorted({*homes, *(home.parent for home in homes)}), SKLL_FOLDERS):
+        yield from base.glob(f"{inner}{track}/P.jsonlines")
 
 
 def names_a_text(listed: TokenList, text_ids: Collection[str]) -> bool:
@@ -40,9 +46,9 @@ def names_a_text(listed: TokenList, text_ids: Collection[str]) -> bool:
 
 
 def find_token_lists(
-    folder: Path | None, text_ids: Collection[str], given: Mapping[str, Path | str]
+    folders: Collection[Path], text_ids: Collection[str], given: Mapping[str, Path | str]
 ) -> dict[str, TokenList]:
-    """Return each track's list: the given one, or the one in `folder` that names some of the texts."""
+    """Return each track's list: the given one, or the one in `folders` that names some of the texts."""
     lists = {}
     for track, path in given.items():
         if track not in TRACK_IN_NAME:
@@ -56,10 +62,10 @@ def find_token_lists(
                 f"the texts are {some(text_ids, 3)}."
             )
     for track in TRACK_IN_NAME:
-        if folder and track not in lists:
+        if track not in lists:
             found = [
                 each
-                for each in map(read_token_list, candidates(folder, track))
+                for each in map(read_token_list, candidates(folders, track, text_ids))
                 if names_a_text(each, text_ids)
             ]
             if found:

@@ -37,7 +37,8 @@ def is_labelled_word(word: str, separator: str, label: str) -> bool:
 def read_bio(path: Path, builder: CorpusBuilder) -> None:
     name, separator = str(path), find_separator(read_start(path)) or "\t"
     for filled, rows in groupby(split_rows(read_text(path), separator, path), lambda row: any(row[1])):
-        words, labels, first = [], [], 0
+        words: list[str] = []
+        labels, first = [], 0
         for line, cells in rows if filled else ():
             first = first or line
             label = cells[1] if len(cells) > 1 else ""

@@ -1,0 +1,34 @@
+import subprocess
+import sys
+
+from tfmeta.corpus.pos import PENN_TAGS, content_words, penn_tags, word_class
+
+
+def test_tags_equal_textblobs_own():
+    from textblob.en import parser
+
+    words = ["Quickly", "the", "Zorbian", "prices", "climbed", "glorpingly", "to", "12.5", "."]
+    assert penn_tags(words) == [tag for _, tag in parser.find_tags(words)]
+
+
+def test_every_word_gets_a_known_tag():
+    assert set(penn_tags(["’", "“", "—", "😀", "=", "日本", "[", "``", "SEEMS", ""])) <= set(PENN_TAGS)
+
+
+def test_word_classes():
+    tags = ["NNS", "VBD", "JJR", "RB", "MD", "IN"]
+    assert list(map(word_class, tags)) == ["noun", "verb", "adjective", "adverb", "other", "other"]
+
+
+def test_content_words_leave_out_auxiliaries_and_function_words():
+    words = ["Prices", "would", "n’t", "have", "climbed", "steeply", "in", "a", "cold", "winter", "😀", "."]
+    content = [word for word, listed in zip(words, content_words(words), strict=True) if listed]
+    assert content == ["Prices", "climbed", "steeply", "cold", "winter"]
+
+
+def test_reading_and_tagging_import_nothing_heavy():
+    script = (
+        "import sys, tfmeta.corpus.sources, tfmeta.corpus.pos as pos; pos.penn_tags(['a']); "
+        "print({'nltk', 'scipy', 'tensorflow', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -1,0 +1,115 @@
+"""What `tag` writes is read back as the same corpus."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from tfmeta.corpus import Sentence, read_corpus
+from tfmeta.corpus.cells import guard, unguard
+from tfmeta.corpus.tagged import TaggedSentence
+from tfmeta.reports.tagged import write_tagged
+
+AWKWARD = [
+    "=1+1",
+    "'s",
+    "'",
+    '"',
+    ",",
+    ";",
+    "007",
+    "1e5",
+    "TRUE",
+    "None",
+    "nan",
+    "#N/A",
+    "-",
+    "O",
+    "0",
+    "é",
+    "…",
+]
+LETTERS = st.characters(exclude_categories=["Z", "Cc", "Cs"], exclude_characters='\ufeff"_')
+WORDS = st.sampled_from(AWKWARD) | st.text(LETTERS, min_size=1, max_size=6)
+SENTENCES = st.lists(
+    st.lists(st.tuples(WORDS, st.integers(0, 1)), min_size=1, max_size=6), min_size=1, max_size=4
+)
+seeded = settings(max_examples=80, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+
+
+def written(sentences, format, text_id="a"):
+    tagged = []
+    for number, pairs in enumerate(sentences, 1):
+        words, labels = zip(*pairs, strict=True)
+        tagged.append(TaggedSentence(text_id, Sentence(str(number), words, labels), labels, labels))
+    stream = io.StringIO()
+    write_tagged(tagged, format, stream, words="all")
+    return stream.getvalue()
+
+
+def pairs_of(corpus):
+    return [list(zip(sentence.words, sentence.labels, strict=True)) for sentence in corpus.sentences]
+
+
+def csv_text(rows, **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **dialect).writerows(rows)
+    return stream.getvalue()
+
+
+@seeded
+@given(sentences=SENTENCES, text_id=WORDS, delimiter=st.sampled_from(",;\t"))
+def test_corrected_csv(sentences, text_id, delimiter, write):
+    header, *rows = csv.reader(io.StringIO(written(sentences, "csv", text_id)))
+    accepted = [header, *([*row[:-1], row[-2]] for row in rows)]
+    corpus = read_corpus(write("a.csv", csv_text(accepted, delimiter=delimiter)))
+    assert (corpus.texts[0].id, pairs_of(corpus)) == (text_id, sentences)
+
+
+@seeded
+@given(sentences=SENTENCES, text_id=WORDS)
+def test_corrected_jsonl(sentences, text_id, write):
+    lines = [json.loads(line) for line in written(sentences, "jsonl", text_id).splitlines()]
+    for line in lines:
+        line["tokens"] = [token | {"label": token["metaphor"]} for token in line["tokens"]]
+    corpus = read_corpus(write("a.jsonl", "\n".join(map(json.dumps, lines))))
+    assert (corpus.texts[0].id, pairs_of(corpus)) == (text_id, sentences)
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_predictions_are_not_labels(format, write):
+    corpus = read_corpus(write(f"a.{format}", written([[("Hope", 0), ("died", 1)]], format)))
+    assert corpus.labels.tolist() == [-1, -1]
+
+
+@seeded
+@given(sentences=SENTENCES)
+def test_conll(sentences, write):
+    assert pairs_of(read_corpus(write("a.conll", written(sentences, "conll")))) == sentences
+
+
+@seeded
+@given(sentences=SENTENCES)
+def test_marked_text_and_the_shared_task_format(sentences, write):
+    sentences = [[("Hope", 1), ("died", 0), *pairs, (".", 0)] for pairs in sentences]
+    text = written(sentences, "marked")
+    rows = [("txt_id", "sentence_id", "sentence_txt"), *(("a", *row) for row in enumerate(text.splitlines()))]
+    assert pairs_of(read_corpus(write("a.txt", text))) == sentences
+    assert pairs_of(read_corpus(write("a.csv", csv_text(rows)))) == sentences
+
+
+@seeded
+@given(cell=st.text() | st.text("'=1.a"))
+def test_unguard_undoes_guard(cell):
+    assert unguard(guard(cell)) == cell
+
+
+def test_what_is_guarded():
+    at_risk = ["=1+1", "+1", "-", "@x", "007", "1.50", "1/2", "1e5", "May-5", "true", "'s", "1" * 16]
+    assert [guard(cell) for cell in at_risk] == [f"'{cell}" for cell in at_risk]
+    safe = ["word", "12", "0", ",", "n't", "May"]
+    assert list(map(guard, safe)) == safe
+    assert unguard("'s") == "'s"

@@ -1,0 +1,75 @@
+import io
+import sys
+
+import pytest
+
+from tfmeta.corpus.sources import read_texts
+from tfmeta.errors import TfmetaError
+
+
+def read(*paths, **options):
+    return {
+        text.id: [" ".join(s.words) for s in sentences] for text, sentences in read_texts(paths, **options)
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_offsets_point_into_the_file_with_its_own_line_ends(encoding, write):
+    text = "Café hope\r\ndied…\r\n\r\nIt’s over."
+    [(_, sentences)] = read_texts([write("a.txt", text, encoding)])
+    words = [text[start:end] for sentence in sentences for start, end in sentence.spans]
+    assert words == ["Café", "hope", "died", "…", "It", "’s", "over", "."]
+
+
+def test_a_character_across_two_blocks(write):
+    assert read(write("a.txt", " " * (2**20 - 1) + "é")) == {"a": ["é"]}
+
+
+def test_files_folders_corpora_and_standard_input(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Piped in.")))
+    write("class/a.txt", "One. Two.")
+    write("class/b.md", "")
+    write("class/.hidden.txt", "No.")
+    corpus = write("c.csv", "txt_id,sentence_id,sentence_txt\nc,1,Hope M_died\n")
+    texts = read(tmp_path / "class", "-", corpus)
+    assert texts == {"a": ["One .", "Two ."], "b": [], "stdin": ["Piped in ."], "c": ["Hope died"]}
+
+
+def test_marks_are_hidden_and_offsets_skip_them(write):
+    [(_, sentences)] = read_texts([write("a.txt", "Hope\r\nM_died .")])
+    assert [(each.words, each.spans) for each in sentences][1] == (("died", "."), ((8, 12), (13, 14)))
+
+
+def test_token_lists_are_read_only_if_wanted(write):
+    corpus = write("c.csv", "txt_id,sentence_id,sentence_txt\nc,1,Hope died\n")
+    write("verb_tokens.csv", "c_1_2\n")
+    for wanted, tracks in ((True, {"verbs": (1,)}), (False, {})):
+        [(_, sentences)] = read_texts([corpus], tracks=wanted)
+        assert next(sentences).tracks == tracks
+
+
+def test_texts_carry_metadata_and_on_request_their_length(write):
+    write("metadata.csv", "id,l1\na,ITA\n")
+    [(text, sentences)] = read_texts([write("a.txt", "One. Two.")], fields=["text_length"])
+    assert (text.metadata, len(text.sentences), len(list(sentences))) == ({"l1": "ITA"}, 2, 2)
+
+
+def test_files_of_one_name_get_their_paths_as_ids(write):
+    paths = write("x/a.txt", "One."), write("y/a.txt", "Two.")
+    assert list(read(*paths)) == list(map(str, paths))
+    with pytest.raises(TfmetaError, match="given twice"):
+        read(*paths, paths[0])
+
+
+def test_every_path_is_checked_before_any_text_is_read(write):
+    with pytest.raises(TfmetaError, match=r"b\.doc is a \.doc file"):
+        read_texts([write("a.txt", "One."), write("b.doc", "")])
+
+
+def test_a_word_document_with_tracked_changes_and_a_table(tmp_path, write_docx):
+    body = (
+        "<w:p><w:r><w:t>Title</w:t></w:r></w:p><w:p><w:r><w:t>Ho</w:t></w:r><w:r><w:t>pe</w:t><w:br/></w:r>"
+        "<w:del><w:r><w:delText>lived</w:delText></w:r></w:del><w:ins><w:r><w:t>died.</w:t></w:r></w:ins></w:p>"
+        "<w:tbl><w:tr><w:tc><w:p><w:r><w:t>A cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"
+    )
+    assert read(write_docx(tmp_path / "a.docx", body)) == {"a": ["Title", "Hope died .", "A cell"]}
