@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 
 from tfmeta.corpus import for_learning, read_corpus
 from tfmeta.corpus.pos import content_words
+from tfmeta.corpus.running_text import split_text
 
 
 def counts(corpus):
@@ -64,4 +67,20 @@ def test_other_corpora(name, sentences, scored, positives, unannotated, real_dat
 
 def test_content_words_agree_with_the_shared_tasks_list(train):
     content = np.concatenate([content_words(sentence.words) for sentence in train.sentences])
-    assert (content == train.tracks["all_pos"]).mean() > 0.98
+    agreement = (content == train.tracks["all_pos"]).mean()
+    print(f"content words agree on {agreement:.1%} of tokens")
+    assert agreement > 0.98
+
+
+def test_the_splitter_restores_vuas_sentences_and_words(real_data):
+    """Written sentences that end in punctuation are joined into prose, and must come back word for word."""
+    texts = read_corpus(real_data / "vua/vuamc_corpus_test.csv").texts
+    restored = []
+    for text in (text for text in texts if text.metadata["genre"] != "conversation"):
+        gold = [each.words for each in text.sentences if re.search("[.!?]’?$", "".join(each.words))]
+        prose = " ".join(map(" ".join, gold))
+        prose = re.sub(r" (?=n't|'(s|re|ve|ll|d|m)\b|[.,;:!?)’])|(?<=[(‘]) ", "", prose)
+        found = {sentence.words for sentence in split_text(prose)}
+        restored += [words in found for words in gold]
+    print(f"{sum(restored)} of {len(restored)} sentences restored")
+    assert np.mean(restored) > 0.95
