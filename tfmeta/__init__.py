@@ -1,0 +1,26 @@
+"""Find the metaphorical words in text."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tfmeta.errors import TfmetaError
+
+if TYPE_CHECKING:
+    from tfmeta.corpus import read_corpus
+    from tfmeta.studies.cross_validation import cross_validate
+    from tfmeta.tagger import Tagger, load, train
+
+__all__ = ["Tagger", "TfmetaError", "cross_validate", "load", "read_corpus", "train"]
+
+_MODULES = {
+    "read_corpus": "corpus",
+    "cross_validate": "studies.cross_validation",
+    **dict.fromkeys(("Tagger", "load", "train"), "tagger"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `tfmeta --help` starts at once."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'tfmeta' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tfmeta.{_MODULES[name]}"), name)

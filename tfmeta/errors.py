@@ -8,6 +8,14 @@ class TfmetaError(Exception):
     """A wrong call or bad input. The message says what failed, where, and how to fix it."""
 
 
+class ForAnotherCorpus(TfmetaError):
+    """A metadata table or token list that was given names none of a corpus's texts."""
+
+    def __init__(self, message: str, file: object = None) -> None:
+        super().__init__(message)
+        self.file = file
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """Return ` Did you mean "x"?` for the nearest valid name, or nothing if none is near."""
     nearest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0.5)

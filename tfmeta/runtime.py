@@ -23,12 +23,14 @@ def _stderr_closed() -> Iterator[None]:
 
 
 def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None:
-    """Import TensorFlow, with all cores and GPUs unless told. One that is imported already is left as it is."""
+    """Import TensorFlow, with all cores and GPUs unless told. If it is imported already, do nothing."""
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    # Off by default on some processors, where it still halves the time of small batched products.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with _stderr_closed():
         import tensorflow as tf
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from tfmeta.cli.options import corpus_options, json_option, vectors_option, words_option
+from tfmeta.cli.options import corpus_options, json_option, meta_option, model_options, words_option
 from tfmeta.errors import TfmetaError
 
 if TYPE_CHECKING:
@@ -35,10 +35,8 @@ logger = logging.getLogger(__name__)
     show_default=True,
     help="Welch's t-test and ANOVA, or the classic ones, which assume equal variances.",
 )
-@click.option(
-    "--model", type=click.Path(path_type=Path), help="Count this model's predictions, not the marks."
-)
-@vectors_option
+@model_options
+@meta_option
 @words_option
 @click.option(
     "--out",
@@ -53,8 +51,8 @@ def command(
     by: str,
     measure: str,
     test: str,
-    model: Path | None,
-    vectors: tuple[str, ...],
+    model: dict[str, Any],
+    meta: dict[str, str],
     words: str,
     out: Path | None,
     reading: dict[str, Any],
@@ -62,7 +60,8 @@ def command(
 ) -> None:
     """Count a corpus's metaphors and compare groups of texts.
 
-    Without PATH it describes the demo corpus. Without --model it counts every mark, unless --words is given.
+    Without PATH it describes the demo corpus. With --model it counts predictions, and without it every
+    mark, unless --words is given.
     """
     from tfmeta.corpus import read_corpus
     from tfmeta.corpus.metadata import require_fields
@@ -71,16 +70,13 @@ def command(
     from tfmeta.scoring.statistics import Census
 
     fields = [field.strip().lower() for field in by.split(",") if field.strip()]
-    corpus = read_input(path, reading) if model and path else read_corpus(path, **reading)
+    corpus = read_input(path, reading) if model["path"] and path else read_corpus(path, **reading)
     require_fields([corpus], fields)
-    if model:
-        from tfmeta.runtime import start_tensorflow
-
-        start_tensorflow()
+    if model["path"]:
         from tfmeta.tagger import load
 
-        tagger = load(model, vectors)
-        census = Census(corpus, words, predicted=tagger.probabilities(corpus) >= tagger.threshold)
+        tagger = load(**model)
+        census = Census(corpus, words, predicted=tagger.probabilities(corpus, meta) >= tagger.threshold)
     else:
         chosen = click.get_current_context().get_parameter_source("words") is not ParameterSource.DEFAULT
         census = Census(corpus, words if chosen else "all")

@@ -39,6 +39,25 @@ words_option = click.option(
 )
 
 
+meta_option = pairs_option("--meta", metavar="FIELD=VALUE", help="A field's value for all texts.")
+
+
+def model_options(command: Command) -> Command:
+    """Pass `model`, the keyword arguments for `load`."""
+
+    @click.option("--model", type=click.Path(path_type=Path), metavar="MODEL", help="A model folder.")
+    @click.option(
+        "--vectors", multiple=True, metavar="FILE", help="Where a table is that the model cannot find."
+    )
+    @click.option("--contextual", default="", metavar="HANDLE", help="The same for its contextual model.")
+    @functools.wraps(command)
+    def with_model(**given: Any) -> None:
+        places = {name: given.pop(name) for name in ("vectors", "contextual")}
+        command(model={"path": given.pop("model"), **places}, **given)
+
+    return with_model
+
+
 def corpus_options(command: Command) -> Command:
     """Pass `reading`, the keyword arguments for `read_corpus`."""
 

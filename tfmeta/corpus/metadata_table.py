@@ -12,7 +12,7 @@ from tfmeta.corpus.building import some
 from tfmeta.corpus.files import files_in
 from tfmeta.corpus.metadata import NUMBER, TEXT_ID
 from tfmeta.corpus.tables import Row, column_name, read_sheets
-from tfmeta.errors import TfmetaError, suggest
+from tfmeta.errors import ForAnotherCorpus, TfmetaError, suggest
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,9 @@ def find_metadata(
         if found := read_metadata(path, text_ids, columns):
             tables += found
         elif given:
-            raise TfmetaError(f"No column of {path} holds ids of the texts, which are {some(text_ids, 3)}.")
+            raise ForAnotherCorpus(
+                f"No column of {path} holds ids of the texts, which are {some(text_ids, 3)}.", given
+            )
         else:
             logger.info(f"{path} is not used: it names none of the texts ({some(text_ids, 3)}).")
     if columns and not tables:

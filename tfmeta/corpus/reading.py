@@ -1,7 +1,8 @@
 """From a path to a corpus with its tracks and metadata."""
 
 import logging
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus
 from tfmeta.corpus.tracks import find_token_lists, with_token_lists
 from tfmeta.downloads import resolve
+from tfmeta.errors import ForAnotherCorpus
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +37,31 @@ def read_corpus(
     """Read every token and mark of a file or folder in any known format; without a path, of the demo."""
     location = locate(DEMO if path is None else resolve(path).expanduser())
     return read_location(location, metadata_file, columns or {}, tokens or {})
+
+
+def read_corpora(
+    paths: Sequence[Path | str | None],
+    *,
+    metadata_file: Path | str | None,
+    columns: Mapping[str, str],
+    tokens: Mapping[str, Path | str],
+) -> list[Corpus]:
+    """Read several corpora. The table and each token list go to those whose texts they name."""
+    corpora: list[Corpus] = []
+    misfits: Counter[object] = Counter()
+    for path in paths:
+        table, headers, lists = metadata_file, columns, tokens
+        while True:
+            try:
+                corpora.append(read_corpus(path, metadata_file=table, columns=headers, tokens=lists))
+                break
+            except ForAnotherCorpus as error:
+                misfits[error.file] += 1
+                if misfits[error.file] == len(paths):
+                    raise
+                table, headers = (None, {}) if error.file == table else (table, headers)
+                lists = {track: file for track, file in lists.items() if file != error.file}
+    return corpora
 
 
 def read_location(

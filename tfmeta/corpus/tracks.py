@@ -13,7 +13,7 @@ from tfmeta.corpus.files import files_in, read_text
 from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, Corpus, Sentence
 from tfmeta.corpus.token_lists import TokenList, read_token_list
-from tfmeta.errors import TfmetaError, suggest
+from tfmeta.errors import ForAnotherCorpus, TfmetaError, suggest
 
 logger = logging.getLogger(__name__)
 
@@ -57,9 +57,10 @@ def find_token_lists(
             )
         lists[track] = read_token_list(Path(path).expanduser())
         if not names_a_text(lists[track], text_ids):
-            raise TfmetaError(
+            raise ForAnotherCorpus(
                 f"{path} names no text of this corpus. Its first id is {next(iter(lists[track].labels))}; "
-                f"the texts are {some(text_ids, 3)}."
+                f"the texts are {some(text_ids, 3)}.",
+                path,
             )
     for track in TRACK_IN_NAME:
         if track not in lists:

@@ -9,7 +9,7 @@ from tfmeta.corpus.model import token_indexes
 
 # The names of the model's inputs.
 VECTORS, HASHES, CHARACTERS = "word_vectors", "word_hashes", "word_characters"
-POS, CONTEXTUAL = "word_pos", "word_contextual"
+POS, CONTEXTUAL, MASK = "word_pos", "word_contextual", "word_mask"
 
 CHARACTER_ROWS = 512
 MOST_CHARACTERS = 32
@@ -25,6 +25,7 @@ class Inputs:
     lengths: np.ndarray
     # A row per distinct word (with its part of speech, if that is an input), by input name.
     words: dict[str, np.ndarray]
+    spellings: list[str]
     word_of_token: np.ndarray
     # float16[tokens, width]
     contextual: np.ndarray | None
@@ -40,6 +41,16 @@ class Inputs:
 
     def tokens(self, sentences: np.ndarray) -> np.ndarray:
         return token_indexes(self.starts[sentences], self.lengths[sentences])
+
+    def as_rows(self) -> dict[str, np.ndarray]:
+        """Return the functional model's inputs: a sentence per row, padded with the first token."""
+        steps = np.arange(self.lengths.max())
+        mask = steps < self.lengths[:, None]
+        tokens = (self.starts[:, None] + steps) * mask
+        rows = {MASK: mask} | {name: array[self.word_of_token[tokens]] for name, array in self.words.items()}
+        return rows | (
+            {} if self.contextual is None else {CONTEXTUAL: self.contextual[tokens].astype(np.float32)}
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Sentences to arrays. Each distinct word is looked up once."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +10,7 @@ import tensorflow as tf
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names, field_values
 from tfmeta.corpus.model import ALL_POS, ALL_TOKENS, VERBS, Corpus
 from tfmeta.corpus.pos import PENN_TAGS, penn_tags
+from tfmeta.features.contextual import Sentences, cached_features
 from tfmeta.features.encoded import (
     CHARACTERS,
     HASH_ROWS,
@@ -21,7 +23,7 @@ from tfmeta.features.encoded import (
     Encoded,
     Inputs,
 )
-from tfmeta.features.rows import character_rows, lower_case, subword_rows, word_keys
+from tfmeta.features.rows import character_rows, lower_case, plain_quotes, subword_rows, word_keys
 from tfmeta.features.tables import open_table
 from tfmeta.features.vectors import word_vectors
 from tfmeta.recipes import Recipe
@@ -29,8 +31,6 @@ from tfmeta.scoring.folds import text_groups
 
 SUBWORD_LENGTH = 4
 POS_CODES = {tag: code for code, tag in enumerate(PENN_TAGS)}
-
-Sentences = Sequence[Sequence[str]]
 
 
 def hash_rows(words: tf.Tensor) -> tf.Tensor:
@@ -58,8 +58,11 @@ def encode_sentences(
     tags = chain.from_iterable(map(penn_tags, sentences)) if recipe.pos != "none" else [""] * len(tokens)
     numbers: dict[tuple[str, str], int] = {}
     word_of_token = [numbers.setdefault(pair, len(numbers)) for pair in zip(tokens, tags, strict=True)]
-    distinct = [word for word, _ in numbers]
-    strings = tf.constant([word.encode(errors="replace") for word in distinct], tf.string)
+    strings = plain_quotes(
+        [unicodedata.normalize("NFC", word).encode(errors="replace") for word, _ in numbers]
+    )
+    distinct = [word.decode() for word in strings.numpy()]
+    plain_tokens = map(distinct.__getitem__, word_of_token)
 
     words = {VECTORS: vectors(distinct)} if recipe.vectors else {HASHES: hash_rows(strings).numpy()}
     if recipe.characters:
@@ -70,16 +73,18 @@ def encode_sentences(
     return Inputs(
         lengths=np.array([len(sentence) for sentence in sentences], np.int64),
         words=words,
+        spellings=distinct,
         word_of_token=np.array(word_of_token, np.int32),
-        contextual=contextual(sentences) if recipe.contextual else None,
+        contextual=contextual([list(islice(plain_tokens, len(words))) for words in sentences])
+        if recipe.contextual
+        else None,
     )
 
 
 def encode_corpora(recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
-    def contextual(_: Sentences) -> np.ndarray:
-        from tfmeta.features.contextual import cached_features
-
-        parts = [[sentence.words for sentence in corpus.sentences] for corpus in corpora]
+    def contextual(sentences: Sentences) -> np.ndarray:
+        remaining = iter(sentences)
+        parts = [list(islice(remaining, len(corpus.sentences))) for corpus in corpora]
         return np.concatenate([cached_features(recipe.contextual, part) for part in parts])
 
     texts = Corpus("", tuple(text for corpus in corpora for text in corpus.texts))

@@ -17,6 +17,11 @@ _FNV_START, _FNV_PRIME, _LOW_32_BITS = 2166136261, 16777619, 0xFFFFFFFF
 _MOST_UTF8_BYTES = 4
 
 
+def plain_quotes(words: tf.Tensor) -> tf.Tensor:
+    """Straighten quotes and apostrophes, so that a word processor's text reads like typed text."""
+    return tf.strings.regex_replace(tf.strings.regex_replace(_as_strings(words), "[‘’]", "'"), "[“”]", '"')
+
+
 def lower_case(words: tf.Tensor) -> tf.Tensor:
     return tf.strings.lower(_as_strings(words), encoding="utf-8")
 

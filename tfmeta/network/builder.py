@@ -17,6 +17,7 @@ from tfmeta.features.encoded import (
     HASH_ROWS,
     HASHES,
     HASHES_PER_WORD,
+    MASK,
     POS,
     VECTORS,
 )
@@ -28,7 +29,6 @@ from tfmeta.network.metadata import Category, Number
 from tfmeta.network.words import CharacterCNN, HashedEmbedding, Highway, SimilarityHead
 from tfmeta.recipes import Recipe
 
-MASK = "word_mask"
 FIELD_SIZE = 8
 
 
@@ -155,9 +155,10 @@ class Network:
     def set_weights(self, values: Mapping[str, np.ndarray]) -> None:
         for name, weight in self.weights.items():
             value = values[name]
-            if "_field_" in name and value.ndim and len(value) < weight.shape[0]:
-                # Training goes on with more categories, which start out as the unknown one.
-                value = np.concatenate([value, value[[UNKNOWN] * (weight.shape[0] - len(value))]])
+            if "_field_" in name and value.ndim and len(value) != weight.shape[0]:
+                # Networks differ in their room for categories. A new one starts out as the unknown one.
+                codes = np.arange(weight.shape[0])
+                value = value[np.where(codes < len(value), codes, UNKNOWN)]
             weight.assign(value)
 
     def set_scales(self, fields: Sequence[Field]) -> None:

@@ -9,7 +9,7 @@ Tensor = Any
 
 
 def take_rows(source: Tensor, indexes: Tensor) -> Tensor:
-    """`ops.take` along axis 0, with a dense gradient: TensorFlow's sparse one is slow to pass further back."""
+    """`ops.take` along axis 0, with a dense gradient: TensorFlow's sparse one is slow to pass on."""
 
     @ops.custom_gradient
     def take(source: Tensor) -> tuple[Tensor, Callable[..., Tensor]]:

@@ -36,7 +36,7 @@ class Category(keras.layers.Layer):
 
 @keras.saving.register_keras_serializable("tfmeta")
 class Number(keras.layers.Layer):
-    """Maps float[batch], NaN if missing, to float[batch, 2]: the standard score, and whether it is missing."""
+    """Maps float[batch], NaN if missing, to float[batch, 2]: a standard score and a flag for NaN."""
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         self.mean = self.add_weight((), "zeros", trainable=False, name="mean")

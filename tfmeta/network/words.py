@@ -31,7 +31,8 @@ class HashedEmbedding(keras.layers.Layer):
         present = ops.cast(hashes > 0, self.compute_dtype)
         own, subwords = ops.split(present, [WORD_HASHES], axis=-1)
         shares = ops.concatenate([own, subwords / ops.maximum(ops.sum(subwords, -1, keepdims=True), 1)], -1)
-        return ops.sum(ops.take(self.table, hashes, axis=0) * ops.expand_dims(shares, -1), axis=-2)
+        # Through `.value` TensorFlow reads only these rows. Otherwise it copies the table at each step.
+        return ops.sum(ops.take(self.table.value, hashes, axis=0) * ops.expand_dims(shares, -1), axis=-2)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return (*input_shape[:-1], self.size)

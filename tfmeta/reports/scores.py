@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tfmeta.corpus.metadata import short_names
 from tfmeta.reports.console import format_p, percent, print_json, print_table
@@ -31,6 +31,23 @@ def print_scores(heading: str, scores: Mapping[str, Score], title: str = "") -> 
         for name, s in scores.items()
     )
     print_table((heading, "Precision", "Recall", "F1", "Tokens", "Metaphors"), rows, title=title)
+
+
+def print_training(card: Mapping[str, Any], threshold: float) -> None:
+    rows = [
+        (
+            corpus["name"],
+            track,
+            *(percent(s[name]) for name in ("precision", "recall", "f1")),
+            f"{s['tokens']:,}",
+        )
+        for corpus in card["data"]
+        for track, s in corpus.get("validation", {}).items()
+    ]
+    if rows:
+        title = "Validation, which chose the epoch and the threshold"
+        print_table(("Corpus", "Track", "Precision", "Recall", "F1", "Tokens"), rows, title=title, labels=2)
+    print(*card["caveats"], f"The threshold is {threshold:.3f}.", sep="\n")
 
 
 def print_comparison(comparison: Comparison, texts: int) -> None:

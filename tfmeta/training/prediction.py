@@ -22,7 +22,7 @@ def on_device(inputs: Inputs) -> dict[str, Tensor]:
 
 
 class Questions:
-    """Sentences that are to be predicted, perhaps many times. `metadata` has a value per sentence of `inputs`."""
+    """Sentences to predict, perhaps many times. `metadata` has a value for each sentence of `inputs`."""
 
     def __init__(self, inputs: Inputs, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]) -> None:
         stretches, batches = prediction_batches(cut_stretches(inputs, sentences))

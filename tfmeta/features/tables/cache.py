@@ -39,7 +39,7 @@ def cached_arrays(entry: Path, build: Callable[[], Arrays], is_current: Callable
                 np.savez(file, allow_pickle=False, **arrays)
         except OSError as error:
             log.warning(
-                f"cannot write to {entry.parent} ({error.strerror}), so tables are indexed on every run. "
+                f"cannot write to {entry.parent} ({error.strerror}), so every run repeats this work. "
                 "Set TFMETA_CACHE to a folder that has room and can be written."
             )
         return arrays

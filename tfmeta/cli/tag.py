@@ -1,0 +1,63 @@
+"""`tfmeta tag`"""
+
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tfmeta.cli.options import corpus_options, meta_option, model_options, words_option
+from tfmeta.errors import TfmetaError
+
+FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
+
+
+@click.command("tag")
+@click.argument("paths", nargs=-1, metavar="[FILE|DIR|-]...")
+@model_options
+@words_option
+@meta_option
+@click.option("--format", type=click.Choice(FORMATS), help="[default: by the ending of --out, or text]")
+@click.option(
+    "--track", type=click.Choice(["all_pos", "verbs"]), help="The token list that --format answer answers."
+)
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
+@click.option("--overwrite", is_flag=True, help="Replace the file that --out names.")
+@corpus_options
+def command(
+    paths: tuple[str, ...],
+    model: dict[str, Any],
+    words: str,
+    meta: dict[str, str],
+    format: str | None,
+    track: str | None,
+    out: Path | None,
+    overwrite: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Mark the metaphors in text files, Word files, folders, corpora or standard input."""
+    from tfmeta.corpus.sources import read_texts
+    from tfmeta.reports.tagged import write_tagged
+    from tfmeta.storage import atomic_file
+    from tfmeta.tagger import load
+
+    ending = out.suffix[1:].lower() if out else ""
+    format = format or (ending if ending in FORMATS else "text")
+    if track and format != "answer":
+        raise TfmetaError("--track chooses the token list of --format answer, and does nothing without it.")
+    if out and out.is_file() and not overwrite:
+        raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
+    tagger = load(**model)
+    texts = read_texts(paths, **reading, fields=tagger.recipe.metadata, tracks=format == "answer")
+    # The token list has chosen the words of an answer already.
+    sentences = tagger.tag_texts(texts, words="all" if format == "answer" else words, metadata=meta)
+    if out is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        write_tagged(sentences, format, sys.stdout, words=words, track=track)
+        return
+    # Without the byte order mark, spreadsheets read a CSV file in the system's own encoding.
+    encoding = "utf-8-sig" if format == "csv" else "utf-8"
+    with atomic_file(out) as draft, draft.open("w", encoding=encoding, newline="") as stream:
+        write_tagged(sentences, format, stream, words=words, track=track)

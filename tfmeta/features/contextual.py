@@ -1,0 +1,55 @@
+"""Frozen contextual features, computed once per corpus and kept on disk."""
+
+import functools
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tfmeta.errors import TfmetaError
+from tfmeta.features.handles import check_handle, handle_digest, is_encoder
+from tfmeta.features.tables.cache import Arrays, cached_arrays
+from tfmeta.storage import cache_folder
+
+log = logging.getLogger(__name__)
+
+Sentences = Sequence[Sequence[str]]
+# Part of each cache key. Raise it when the same model and words would give other features.
+FEATURES_VERSION = 1
+
+
+@functools.lru_cache(maxsize=1)
+def contextual_model(handle: str) -> Callable[[Sentences], np.ndarray]:
+    """Return a function from sentences to float16[tokens, width]."""
+    check_handle(handle)
+    try:
+        if is_encoder(handle):
+            from tfmeta.features.frozen_encoder import FrozenEncoder
+
+            return FrozenEncoder(handle)
+        from tfmeta.features.elmo import Elmo
+
+        return Elmo(handle)
+    except TfmetaError:
+        raise
+    except Exception as error:  # the hubs' clients raise errors of every kind
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        raise TfmetaError(
+            f"The contextual model {handle} cannot be loaded: {cause}\n"
+            "Check the name and the connection, or download the model and give its folder."
+        ) from None
+
+
+def cached_features(handle: str, sentences: Sentences) -> np.ndarray:
+    key = hashlib.sha256(
+        json.dumps([FEATURES_VERSION, handle_digest(handle), sentences]).encode()
+    ).hexdigest()
+
+    def build() -> Arrays:
+        model = contextual_model(handle)
+        log.info(f"running {handle} over {len(sentences):,} sentences; the result is kept for later runs.")
+        return {"features": model(sentences)}
+
+    return cached_arrays(cache_folder("contextual") / f"{key[:32]}.npz", build, lambda _: True)["features"]

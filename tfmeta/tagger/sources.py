@@ -1,0 +1,98 @@
+"""Finding again the tables and the contextual model that a saved model was trained with."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from tfmeta.downloads import TABLE_NAMES
+from tfmeta.errors import TfmetaError
+from tfmeta.features.handles import check_handle, handle_digest, is_remote
+from tfmeta.features.tables import open_table
+from tfmeta.storage import atomic_file, cache_folder
+
+# A TF-Hub module is a program, so a model folder may name none but Google's unless the user has before.
+TRUSTED = ("hf://", "https://tfhub.dev/google/elmo/", "https://www.kaggle.com/models/google/elmo/")
+
+
+class Source(BaseModel):
+    name: str
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
+
+
+def remember(digest: str, place: str) -> None:
+    """Note in the cache, and not in a folder that may be shared, where this machine keeps something."""
+    with suppress(OSError), atomic_file(cache_folder("places") / digest) as draft:
+        draft.write_bytes(os.fsencode(place))
+
+
+def recalled(digest: str) -> Iterator[str]:
+    with suppress(OSError):
+        yield os.fsdecode((cache_folder("places") / digest).read_bytes())
+
+
+def describe_table(name: str) -> Source:
+    table = open_table(name)
+    return Source(name=table.name, digest=table.digest)
+
+
+def describe_contextual(handle: str) -> Source:
+    source = Source(
+        name=handle if is_remote(handle) else Path(handle).resolve().name, digest=handle_digest(handle)
+    )
+    remember(source.digest, handle if is_remote(handle) else str(Path(handle).resolve()))
+    return source
+
+
+def find_tables(sources: Sequence[Source], copies: Sequence[Path], given: Sequence[str | Path]) -> list[str]:
+    """Return a path for each table: its copy in the model, one that was given, or one known to the cache."""
+    offered = {table.digest: table for table in map(open_table, given)}
+    for digest, table in offered.items():
+        if digest not in [source.digest for source in sources]:
+            needed = ", ".join(source.name for source in sources) or "no table"
+            raise TfmetaError(
+                f"The model was not trained with {table.path}: it uses {needed}, known by content."
+            )
+        remember(digest, str(table.path))
+
+    def find(source: Source, copy: Path) -> str:
+        for place in (
+            copy,
+            *recalled(source.digest),
+            *(table.path for table in offered.values()),
+            *TABLE_NAMES,
+        ):
+            with suppress(TfmetaError, ValueError):
+                if (table := open_table(place)).digest == source.digest:
+                    return str(table.path)
+        problem = (
+            f"Its copy, {copy}, is damaged" if copy.exists() else "It is neither in the model nor the cache"
+        )
+        raise TfmetaError(
+            f'The model needs the vector table "{source.name}". {problem}.\nGive the file with --vectors.'
+        )
+
+    return [find(source, copy) for source, copy in zip(sources, copies, strict=True)]
+
+
+def find_contextual(source: Source | None, given: str) -> str:
+    if source is None:
+        if given:
+            raise TfmetaError("The model was not trained with a contextual model. Leave out --contextual.")
+        return ""
+    if given:
+        check_handle(given)
+        # An address may stand for a downloaded copy of it, and the other way round.
+        if is_remote(given) == is_remote(source.name) and describe_contextual(given).digest != source.digest:
+            raise TfmetaError(f"The model was trained with the contextual model {source.name}, not {given}.")
+        return given
+    for handle in (*[source.name] * source.name.startswith(TRUSTED), *recalled(source.digest)):
+        if handle_digest(handle) == source.digest:
+            check_handle(handle)
+            return handle
+    raise TfmetaError(
+        f'The model needs the contextual model "{source.name}", which is not known on this machine.\n'
+        "Give its folder or, if you trust it, its address with --contextual."
+    )
