@@ -37,11 +37,13 @@ class Cluster:
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
+            from distributed.comm import resolve_address
         except ImportError:
             raise TfmetaError(
                 "--cluster needs Dask. Install it with: pip install 'tfmeta[cluster]'"
             ) from None
         try:
+            resolve_address(address)  # a Client that cannot parse its address hangs on exit
             self.client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise TfmetaError(

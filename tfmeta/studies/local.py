@@ -1,7 +1,6 @@
 """Runs on this machine, in processes that each keep their data and model between runs."""
 
 import logging
-import os
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -24,6 +23,8 @@ from tfmeta.studies.worker import Reply, serve
 logger = logging.getLogger(__name__)
 
 WORKER_BYTES, CONTEXTUAL_WORKER_BYTES = 2**30, 3 * 2**30
+# TensorFlow never frees all of a model. A worker that has grown by this factor makes way for a new one.
+MOST_GROWTH = 1.5
 
 
 def worker_places(jobs: int | None, recipes: Sequence[Recipe], runs: int) -> list[int | None]:
@@ -44,9 +45,10 @@ class Worker:
     def __init__(self, gpu: int | None) -> None:
         self.gpu = gpu
         self.last: Run | None = None
+        self.first_memory = 0  # in use after its first run
         context = get_context("loky")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, os.getpid(), gpu), daemon=True)
+        self.process = context.Process(target=serve, args=(theirs, gpu), daemon=True)
         self.process.start()
         theirs.close()
 
@@ -63,6 +65,15 @@ class Worker:
             cause = "A worker was killed, which usually means that memory ran out."
             return Reply(None, f"{cause} Try a lower --jobs or a smaller recipe.", [])
         return Reply(None, f"A worker crashed with exit code {self.process.exitcode}.", [])
+
+    def memory(self) -> int:
+        return psutil.Process(self.process.pid).memory_info().rss if self.process.is_alive() else 0
+
+    def is_worn_out(self, run: Run) -> bool:
+        """Only where `run` needs a new model anyway, as then a new worker costs just the import."""
+        if self.last is None or self.last.model == run.model:
+            return False
+        return 0 < MOST_GROWTH * self.first_memory < self.memory()
 
     def stop(self) -> None:
         if self.process.is_alive():
@@ -98,13 +109,16 @@ class LocalWorkers:
             yield from outcomes
 
     def _hand_out(self, backlog: Backlog, corpora: Sequence[Corpus]) -> None:
-        for worker in self.workers:
+        for place, worker in enumerate(self.workers):
             if worker in self.busy:
                 continue
             being_made = {inputs for inputs, encoded in self.encodings.items() if encoded is None}
             run = backlog.choose(worker.last, [run for _, run in self.busy.values()], being_made)
             if run is None:
                 continue
+            if worker.is_worn_out(run):
+                worker.stop()
+                worker = self.workers[place] = Worker(worker.gpu)
             if run.inputs in self.encodings:
                 backlog.remove([run])
                 held = worker.last is not None and worker.last.inputs == run.inputs
@@ -123,6 +137,7 @@ class LocalWorkers:
         task, run = self.busy.pop(worker)
         if reply.failure is None:
             if task == "train":
+                worker.first_memory = worker.first_memory or worker.memory()
                 return [(run, reply.value)]
             self.encodings[run.inputs] = reply.value
             return []

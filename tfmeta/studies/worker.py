@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import gc
 import os
+import pickle
 import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfmeta.errors import TfmetaError
@@ -99,17 +101,20 @@ def _attempt(function: Callable[..., Any], *arguments: Any) -> Reply:
             return Reply(None, f"{type(error).__name__}: {error}", notices)
 
 
-def serve(connection: Connection, parent: int, gpu: int | None) -> None:
+def serve(connection: Connection, gpu: int | None) -> None:
     """Answer calls until the parent ends this process or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    threading.Thread(target=_die_with, args=[parent], daemon=True).start()
+    calls: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=[connection, calls], daemon=True).start()
     workbench = Workbench(gpu)
+    with suppress(OSError):
+        while True:
+            connection.send(workbench.call(*pickle.loads(calls.get())))
+
+
+def _listen(connection: Connection, calls: SimpleQueue[bytes]) -> None:
+    """Always reading, so that the parent never waits to send, and its death is noticed during training."""
     with suppress(EOFError, OSError):
         while True:
-            connection.send(workbench.call(*connection.recv()))
-
-
-def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.25)
+            calls.put(connection.recv_bytes())
     os._exit(1)

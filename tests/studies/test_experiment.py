@@ -1,0 +1,155 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tfmeta.cli.experiment import command
+from tfmeta.errors import TfmetaError
+from tfmeta.studies import experiment
+from tfmeta.studies.notices import Once
+from tfmeta.studies.planning import plan_study
+
+EXPERIMENTS = Path(__file__).parents[2] / "experiments"
+HOSTILE = "=[bold]<i>$x_1$ & 100%"
+PLANTED = f"""
+folds = 2
+[corpora.essays]
+[recipe]
+epochs = 12
+validation_share = 0
+threshold = 0.5
+ensemble = 1
+lstm_units = 16
+embedding_size = 8
+similarity = false
+[conditions.none]
+[conditions."{HOSTILE}"]
+metadata = ["group"]
+[conditions.same]
+"""
+
+
+@pytest.fixture(scope="module")
+def planted(cli, essays, tmp_path_factory):
+    home = tmp_path_factory.mktemp("planted")
+    (home / "planted.toml").write_text(PLANTED)
+    done = cli("experiment", "planted.toml", "--data", f"essays={essays}", "--jobs", 1, cwd=home)
+    assert done.returncode == 0, done.stderr
+    return done.stdout, next(home.glob("runs/planted/study-*"))
+
+
+def test_a_planted_effect_is_found(planted):
+    stdout, folder = planted
+    results = json.loads((folder / "results.json").read_text())
+    rows = {row["condition"]: row["comparison"] for row in results["rows"]}
+    assert rows[HOSTILE]["low"] > 0.05
+    assert rows[HOSTILE]["p_holm"] < 0.05
+    assert rows["same"]["p_holm"] == 1
+    assert rows["none (other seeds)"]["p_holm"] is None
+    assert results["command"].startswith("tfmeta experiment planted.toml --data essays=")
+    assert f'"{HOSTILE}" is better than "none"' in stdout
+    assert 'no other difference from "none" was detectable' in stdout
+    assert 'new seeds alone changed "none"' in stdout
+
+
+def test_names_stay_text_in_every_report(planted):
+    _, folder = planted
+    page = (folder / "report.html").read_text()
+    assert "<i>" not in page
+    assert "=[bold]&lt;i&gt;$x_1$ &amp; 100%" in page
+    assert "<mark>bright</mark>" in page
+    assert "http" not in page
+    assert (
+        r"={[}bold{]}\textless{}i\textgreater{}\$x\_1\$ \& 100\% & " in (folder / "results.tex").read_text()
+    )
+    rows = list(csv.DictReader((folder / "results.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[1]["condition"] == f"'{HOSTILE}"
+
+
+class Planned(Exception):
+    pass
+
+
+@pytest.fixture
+def plan(monkeypatch):
+    """Run the command up to the point where it would train, and return its plan."""
+
+    def stop(study, corpora, workers, **options):
+        raise Planned(plan_study(study, corpora, "", Once()))
+
+    monkeypatch.setattr(experiment, "run_study", stop)
+    monkeypatch.setattr("tfmeta.studies.running.worker_places", lambda *arguments: [])
+
+    def run(*arguments):
+        try:
+            return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False).stderr
+        except Planned as planned:
+            return planned.args[0]
+
+    return run
+
+
+def names(plan):
+    return [condition.name for condition in plan.record.conditions]
+
+
+def test_the_metadata_file_expands_over_the_fields(plan):
+    file = EXPERIMENTS / "metadata.toml"
+    fields = ["prompt", "l1", "proficiency", "text_length", "all"]
+    by_text = plan(file)
+    varied = [f"{field}/{entry}" for field in fields for entry in ("word", "sentence")]
+    assert names(by_text) == ["none", *varied, "none (other seeds)"]
+    assert len(by_text.runs) == 12 * 3 * 10
+    assert any("--split sentence" in caveat for caveat in by_text.record.caveats)
+    assert "text_id/word" in names(plan(file, "--split", "sentence", "--seeds", 1))
+    assert names(plan(file, "--metadata", "l1", "--no-noise")) == ["none", "l1/word", "l1/sentence"]
+    assert names(plan(file, "--only", "all/*", "--seeds", 1)) == ["none", "all/word", "all/sentence"]
+
+
+def test_the_ordering_file_splits_the_demo_in_two(plan):
+    planned = plan(EXPERIMENTS / "ordering.toml", "--data", "demo", "--seeds", 1)
+    first, second = ({text.id for text in one.corpus.texts} for one in planned.folded.values())
+    assert first and second and first.isdisjoint(second)
+    assert [corpus.base for corpus in planned.record.corpora] == ["first", "second"]
+    runs = {run.label: run for run in planned.runs}
+    forward, backward = (
+        runs[f"{name}/sequential, seed 0, fold 1"] for name in ("first-second", "second-first")
+    )
+    assert [part.tolist() for part in forward.train] == [part.tolist() for part in backward.train[::-1]]
+    assert len(planned.runs) == 7 * 10
+
+
+def test_the_ablation_has_one_held_out_set(plan):
+    planned = plan(EXPERIMENTS / "ablation.toml", "--seeds", 1, "--epochs", 2)
+    assert len(planned.runs) == 13
+    assert len({run.test.tobytes() for run in planned.runs}) == 1
+    assert {run.recipe.epochs for run in planned.runs} == {2}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("fold = 3\n[corpora.a]\n[conditions.x]", 'unknown key "fold". Did you mean "folds"'),
+        ("folds = 1\n[corpora.a]\n[conditions.x]", 'no valid "folds"'),
+        ("[corpora.a]", 'no valid "conditions"'),
+        ("[corpora.a]\n[conditions.x]\nepoch = 1", 'condition "x" .* Did you mean "epochs"'),
+        ("[corpora.a]\n[recipe]\nepochs = 0\n[conditions.x]", r"\[recipe\] .* cannot have epochs"),
+        ("[corpora.a]\n[corpora.b]\n[conditions.x]", "--data b=PATH"),
+        ("[corpora.a]\n[conditions.x]\ntrain = ['c']", 'no corpus "c"'),
+        ("[corpora.a]\nbase = 'y'\n[conditions.x]", 'no condition "y"'),
+        ("[corpora.a]\n[conditions.x]\n[conditions.y]\nmetadata = ['genre']", 'condition "y": .* "genre"'),
+        ("[corpora.a]\n[conditions.x]\nseed = 4", "changes seed"),
+        ("[corpora.a]\n[conditions.x]\neach.epochs = [1, 2]", 'two conditions named "x"'),
+        ("[corpora.a", "not valid TOML"),
+    ],
+)
+def test_a_wrong_file_is_refused_before_training(plan, tmp_path, text, message):
+    (tmp_path / "wrong.toml").write_text(text)
+    with pytest.raises(TfmetaError, match=message):
+        plan(tmp_path / "wrong.toml", "--data", "a=demo")
+
+
+def test_a_path_must_name_its_corpus_where_there_are_two(plan):
+    assert 'start it with "first=" or "second="' in plan(EXPERIMENTS / "ordering.toml", "--data", "essays")

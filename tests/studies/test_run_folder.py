@@ -1,0 +1,86 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from tfmeta.corpus import read_corpus
+from tfmeta.errors import TfmetaError
+from tfmeta.reports.study.files import study_json
+from tfmeta.reports.study.page import study_page
+from tfmeta.studies.analysis import analyse
+from tfmeta.studies.notices import Once
+from tfmeta.studies.planning import plan_study
+from tfmeta.studies.results import open_results
+from tfmeta.studies.running import run_study
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-folder-v1"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return next(shutil.copytree(FIXTURE, tmp_path / "copy").glob("study-*"))
+
+
+def contents(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("[!.]*.*")}
+
+
+def test_a_folder_of_format_1_opens_whole(stored):
+    results = open_results(stored)
+    assert results.complete == results.record.conditions
+    analysis, reported = analyse(results), json.loads((stored / "results.json").read_text())
+    for row, then in zip(study_json(analysis)["rows"], reported["rows"], strict=True):
+        assert row["f1_by_run"] == pytest.approx(then["f1_by_run"])
+        assert (row["condition"], row["tokens"]) == (then["condition"], then["tokens"])
+    assert "synthetic" in study_page(analysis)
+    assert not any(results.folded["corpus"].corpus.words)
+
+
+def test_a_newer_format_is_refused(stored):
+    (stored / "study.json").write_text('{"format": 2}')
+    with pytest.raises(TfmetaError, match="has format 2"):
+        open_results(stored)
+
+
+@pytest.mark.parametrize("name", ["study.json", "folds.npz"])
+def test_damage_is_named(stored, name):
+    (stored / name).write_bytes((stored / name).read_bytes()[:300])
+    with pytest.raises(TfmetaError, match=f"{name} is damaged"):
+        open_results(stored)
+
+
+def test_more_seeds_reuse_finished_runs_and_a_damaged_run_is_repeated(essays, make_study, workers, tmp_path):
+    corpora = {"corpus": read_corpus(essays)}
+    first = run_study(make_study(), corpora, workers, out=tmp_path)
+    damaged = tmp_path / "runs" / f"{first.record.run_keys[0]}.npz"
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    before = contents(tmp_path)
+    del before[damaged]
+    second = run_study(make_study(seeds=(0, 1)), corpora, workers, out=tmp_path)
+    assert before.items() < contents(tmp_path).items()
+    assert first.folder != second.folder
+    assert len(open_results(second.folder).runs) == len(list((tmp_path / "runs").iterdir())) == 6
+
+
+def test_any_change_gives_other_runs_but_a_moved_table_does_not(essays, make_study, tmp_path):
+    corpus = read_corpus(essays)
+    text, *others = corpus.texts
+    relabelled = replace(text.sentences[0], labels=(1,) * len(text.sentences[0].labels))
+    for name, number in {"table": 1, "moved": 1, "other": 2}.items():
+        (tmp_path / f"{name}.txt").write_text(f"road 0.5 0.{number}\nriver 0.25 0.75\n")
+
+    def keys(first_text=text, table="table", **settings):
+        study = make_study(base=settings | {"vectors": [tmp_path / f"{table}.txt"]})
+        plan = plan_study(study, {"corpus": replace(corpus, texts=(first_text, *others))}, "", Once())
+        return {plan.key, *plan.record.run_keys}
+
+    assert keys() == keys(table="moved")
+    for changed in (
+        keys(table="other"),
+        keys(learning_rate=0.5),
+        keys(replace(text, sentences=(relabelled, *text.sentences[1:]))),
+        keys(replace(text, metadata={"group": "c"})),
+    ):
+        assert changed.isdisjoint(keys())
