@@ -12,7 +12,7 @@ from tfmeta.studies.runs import Run
     ("gpus", "free_gb", "jobs", "contextual", "places"),
     [
         (0, 64, None, "", [None] * 8),
-        (0, 6.5, None, "", [None] * 6),
+        (0, 6.5, None, "", [None] * 4),
         (0, 6.5, None, "hf://some/encoder", [None] * 2),
         (0, 0.2, None, "", [None]),
         (0, 64, 99, "", [None] * 10),

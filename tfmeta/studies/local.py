@@ -22,7 +22,7 @@ from tfmeta.studies.worker import Reply, serve
 
 logger = logging.getLogger(__name__)
 
-WORKER_BYTES, CONTEXTUAL_WORKER_BYTES = 2**30, 3 * 2**30
+WORKER_BYTES, CONTEXTUAL_WORKER_BYTES = 3 * 2**29, 3 * 2**30
 # TensorFlow never frees all of a model. A worker that has grown by this factor makes way for a new one.
 MOST_GROWTH = 1.5
 
