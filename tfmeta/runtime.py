@@ -35,6 +35,8 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
         import tensorflow as tf
 
         tf.get_logger().setLevel("ERROR")
+        # Fusing ops makes oneDNN compile and keep a kernel for each shape, and every batch has its own.
+        tf.config.optimizer.set_experimental_options({"remapping": False})
         if threads:
             tf.config.threading.set_intra_op_parallelism_threads(threads)
             tf.config.threading.set_inter_op_parallelism_threads(threads)

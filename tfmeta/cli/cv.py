@@ -37,7 +37,7 @@ def command(
     from tfmeta.studies.cross_validation import run_cross_validation
 
     validation = run_cross_validation(
-        lambda: read_corpus(data, **reading),
+        read_corpus(data, **reading),
         preset,
         settings,
         command=command_line("cv"),

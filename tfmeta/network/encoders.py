@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from tfmeta.network.gathering import Tensor, take_rows
+from tfmeta.network.gathering import Tensor, read, take_rows
 from tfmeta.network.recurrence import run_lstm
 
 # A gate with this sum is exactly shut.
@@ -98,7 +98,7 @@ class BiLSTM(SentenceEncoder):
             ones = ops.ones((4, 2, rows, self.units), self.compute_dtype)
             dropout = keras.random.dropout(ones, self.recurrent_dropout, seed=self.seed_generator)
         hidden = run_lstm(
-            take_rows(ops.reshape(projected, (-1, self.units)), parts), self.recurrent_kernel, dropout
+            take_rows(ops.reshape(projected, (-1, self.units)), parts), read(self.recurrent_kernel), dropout
         )
         places = ops.stack([2 * step * rows + row, (2 * (steps - step) - 1) * rows + row], axis=1)
         return ops.reshape(take_rows(ops.reshape(hidden, (-1, self.units)), places), (-1, self.width))

@@ -8,6 +8,11 @@ from keras import ops
 Tensor = Any
 
 
+def read(weight: Tensor) -> Tensor:
+    """Turn a weight into the plain tensor that a custom gradient needs, without a copy."""
+    return ops.reshape(weight, weight.shape)
+
+
 def take_rows(source: Tensor, indexes: Tensor) -> Tensor:
     """`ops.take` along axis 0, with a dense gradient: TensorFlow's sparse one is slow to pass on."""
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from tfmeta.network.gathering import Tensor, take_rows
+from tfmeta.network.gathering import Tensor, read, take_rows
 
 # A value far outside the training range must not swamp the words.
 MOST_DEVIATIONS = 4
@@ -25,7 +25,7 @@ class Category(keras.layers.Layer):
         self.table = self.add_weight((self.rows, self.size), normal, name="table")
 
     def call(self, codes: Tensor) -> Tensor:
-        return take_rows(ops.convert_to_tensor(self.table), codes)
+        return take_rows(read(self.table), codes)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return (*input_shape, self.size)

@@ -71,4 +71,4 @@ def run_lstm(projected: Tensor, kernel: Tensor, dropout: Tensor | None = None) -
 
         return hiddens, gradient
 
-    return recur(projected, ops.convert_to_tensor(kernel))
+    return recur(projected, kernel)

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from tfmeta.features.encoded import WORD_HASHES
-from tfmeta.network.gathering import Tensor, take_rows
+from tfmeta.network.gathering import Tensor, read, take_rows
 
 CHARACTER_SIZE = 50
 FILTERS_BY_WIDTH = {1: 25, 2: 50, 3: 75, 4: 100}
@@ -67,9 +67,7 @@ class CharacterCNN(keras.layers.Layer):
         widest = max(FILTERS_BY_WIDTH)
         padded = ops.pad(ops.reshape(characters, (-1, length)), ((0, 0), (0, widest)))
         windows = ops.stack([padded[:, start : start - widest] for start in range(widest)], axis=-1)
-        embedded = ops.reshape(
-            take_rows(ops.convert_to_tensor(self.table), windows), (-1, widest * CHARACTER_SIZE)
-        )
+        embedded = ops.reshape(take_rows(read(self.table), windows), (-1, widest * CHARACTER_SIZE))
         # With zeros under the narrow filters, all the convolutions are one product.
         kernel = ops.concatenate(
             [ops.pad(part, ((0, widest * CHARACTER_SIZE - part.shape[0]), (0, 0))) for part in self.kernels],
@@ -116,7 +114,10 @@ class SimilarityHead(keras.layers.Layer):
         self.supports_masking = True
 
     def build(self, literal_shape: tuple[int, ...], encoded_shape: tuple[int, ...]) -> None:
-        self.mapping = keras.layers.Dense(encoded_shape[-1], activation="tanh")
+        # With no bias, inputs that start at zero would make both factors zero, and nothing could learn.
+        self.mapping = keras.layers.Dense(
+            encoded_shape[-1], "tanh", bias_initializer=keras.initializers.Constant(0.5)
+        )
         self.contrast = keras.layers.Dense(self.size, activation="tanh")
         self.mapping.build(literal_shape)
         self.contrast.build(encoded_shape)

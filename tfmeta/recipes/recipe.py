@@ -72,7 +72,7 @@ class Recipe(BaseModel):
     optimizer: Literal["adam", "rmsprop"] = "adam"
     learning_rate: PositiveFloat = 0.001
     transformer_learning_rate: PositiveFloat = 0.0001
-    embedding_learning_rate: PositiveFloat = 0.3
+    embedding_learning_rate: PositiveFloat = 1.0
     decay_after: NonNegativeInt = 0
     decay: PositiveFloat = 0.3
     batch_size: PositiveInt = 32

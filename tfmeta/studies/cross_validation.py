@@ -1,6 +1,5 @@
 """Cross-validation: a study of one corpus, one condition and one seed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from tfmeta.corpus import Corpus, for_learning, read_corpus
 from tfmeta.recipes import load_recipe
 from tfmeta.scoring.metrics import score_tracks
 from tfmeta.studies.results import Results, TrackScores
-from tfmeta.studies.running import Progress, no_progress, run_study, start_workers
+from tfmeta.studies.running import Progress, no_progress, run_study
 from tfmeta.studies.study import Condition, Study
 
 CORPUS = "corpus"
@@ -72,7 +71,7 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate a recipe on a corpus, the demo by default. `settings` are keys of the recipe."""
     return run_cross_validation(
-        lambda: corpus if isinstance(corpus, Corpus) else read_corpus(corpus),
+        corpus if isinstance(corpus, Corpus) else read_corpus(corpus),
         preset,
         settings,
         folds=folds,
@@ -84,7 +83,7 @@ def cross_validate(
 
 
 def run_cross_validation(
-    read: Callable[[], Corpus],
+    corpus: Corpus,
     preset: str | Path | None,
     settings: dict[str, Any],
     *,
@@ -98,18 +97,19 @@ def run_cross_validation(
 ) -> CrossValidation:
     recipe = load_recipe(preset, settings)
     name = Path(preset or "fast").stem
-    with start_workers([recipe], folds, jobs, cluster) as workers:
-        corpus = for_learning(read(), recipe.keep_unannotated)
-        study = Study(
-            title=f"Cross-validation on {corpus.name}",
-            recipe=recipe,
-            conditions=(Condition(name, recipe, (CORPUS,), (recipe.seed,)),),
-            bases={CORPUS: name},
-            folds=folds,
-            test_folds=folds,
-            split=split,
-        )
-        results = run_study(study, {CORPUS: corpus}, workers, out=out, command=command, progress=progress)
+    corpus = for_learning(corpus, recipe.keep_unannotated)
+    study = Study(
+        title=f"Cross-validation on {corpus.name}",
+        recipe=recipe,
+        conditions=(Condition(name, recipe, (CORPUS,), (recipe.seed,)),),
+        bases={CORPUS: name},
+        folds=folds,
+        test_folds=folds,
+        split=split,
+    )
+    results = run_study(
+        study, {CORPUS: corpus}, jobs=jobs, cluster=cluster, out=out, command=command, progress=progress
+    )
     if results.failures:
         results.raise_failures(_finished_folds(results))
     return CrossValidation(results)

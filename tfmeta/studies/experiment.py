@@ -1,6 +1,5 @@
 """Runs an experiment file on the corpora that are bound to its names."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.studies.conditions import Grid
 from tfmeta.studies.experiment_file import CorpusEntry, ExperimentFile
 from tfmeta.studies.results import Results
-from tfmeta.studies.running import Progress, no_progress, run_study, start_workers
+from tfmeta.studies.running import Progress, no_progress, run_study
 
 DEMO = "demo"
 NO_TEXT_ID = "The text id was left out, as it can tell a model something only with --split sentence."
@@ -39,26 +38,16 @@ def run_experiment(
     if file.expands_fields and "metadata" in settings:
         fields = grid.recipe.metadata
         grid = replace(grid, settings={key: value for key, value in settings.items() if key != "metadata"})
-    # Until the corpora are read their fields are unknown, but every other key can be checked.
-    recipes = [condition.recipe for condition in grid.conditions(fields or (TEXT_LENGTH, TEXT_ID))]
-    runs = (
-        sys.maxsize
-        if file.expands_fields
-        else (len(recipes) + 1) * file.seeds * (file.test_folds or file.folds)
-    )
-    with start_workers(recipes, runs, jobs, cluster) as workers:
-        corpora = {
-            name: for_learning(
-                _read(entry, paths[name], readings.get(name, {})), grid.recipe.keep_unannotated
-            )
-            for name, entry in file.corpora.items()
-        }
-        caveats = []
-        if fields is None:
-            fields = _shared_fields(list(corpora.values()), with_text_id=file.split == "sentence")
-            caveats = [NO_TEXT_ID] if file.expands_fields and file.split == "text" else []
-        study = grid.study(fields, only, caveats)
-        return run_study(study, corpora, workers, out=out, command=command, progress=progress)
+    corpora = {
+        name: for_learning(_read(entry, paths[name], readings.get(name, {})), grid.recipe.keep_unannotated)
+        for name, entry in file.corpora.items()
+    }
+    caveats = []
+    if fields is None:
+        fields = _shared_fields(list(corpora.values()), with_text_id=file.split == "sentence")
+        caveats = [NO_TEXT_ID] if file.expands_fields and file.split == "text" else []
+    study = grid.study(fields, only, caveats)
+    return run_study(study, corpora, jobs=jobs, cluster=cluster, out=out, command=command, progress=progress)
 
 
 def _bind(file: ExperimentFile, source: str, paths: Mapping[str, str]) -> Mapping[str, str]:

@@ -83,8 +83,6 @@ class Worker:
 
 
 class LocalWorkers:
-    """Starts the workers at once, so that they import TensorFlow while the caller plans."""
-
     def __init__(self, places: Sequence[int | None]) -> None:
         self.workers = [Worker(gpu) for gpu in places]
         self.busy: dict[Worker, tuple[str, Run]] = {}

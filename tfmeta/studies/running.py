@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from tfmeta.corpus import Corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.recipes import Recipe
 from tfmeta.studies.local import LocalWorkers, worker_places
 from tfmeta.studies.notices import Once
 from tfmeta.studies.planning import plan_study
 from tfmeta.studies.results import Results
 from tfmeta.studies.run_folder import StudyFolder
+from tfmeta.studies.runs import Run
 from tfmeta.studies.study import Study
 
 if TYPE_CHECKING:
@@ -32,9 +32,8 @@ def no_progress(description: str, total: int, done: int) -> AbstractContextManag
 
 
 def start_workers(
-    recipes: Sequence[Recipe], runs: int, jobs: int | None, cluster: str | None
+    runs: Sequence[Run], jobs: int | None, cluster: str | None
 ) -> closing[LocalWorkers | Cluster]:
-    """Start the workers. Call this before reading corpora, which then overlaps TensorFlow's import."""
     if jobs is not None and (cluster or jobs < 1):
         raise TfmetaError(
             "--jobs must be at least 1, and is not used with --cluster, whose workers all take part."
@@ -43,14 +42,15 @@ def start_workers(
         from tfmeta.studies.cluster import Cluster
 
         return closing(Cluster(cluster))
-    return closing(LocalWorkers(worker_places(jobs, recipes, runs)))
+    return closing(LocalWorkers(worker_places(jobs, [run.recipe for run in runs], len(runs))))
 
 
 def run_study(
     study: Study,
     corpora: Mapping[str, Corpus],
-    workers: LocalWorkers | Cluster,
     *,
+    jobs: int | None = None,
+    cluster: str | None = None,
     out: str | Path | None = None,
     command: str = "",
     progress: Progress = no_progress,
@@ -66,7 +66,10 @@ def run_study(
         if finished:
             logger.info("%d of %d runs are already done in %s.", len(finished), len(plan.runs), out)
         failures = {}
-        with progress("Runs", len(plan.runs), len(finished)) as advance:
+        with (
+            start_workers(waiting, jobs, cluster) as workers,
+            progress("Runs", len(plan.runs), len(finished)) as advance,
+        ):
             for run, outcome in workers.run(waiting, list(corpora.values()), notices):
                 if isinstance(outcome, str):
                     failures[run.label] = outcome

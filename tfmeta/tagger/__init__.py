@@ -1,4 +1,4 @@
-"""Trained models: training, tagging, saving and loading. All that can be is checked before TensorFlow loads."""
+"""Trained models: training, tagging, saving and loading. Input is checked before TensorFlow loads."""
 
 from tfmeta.tagger.fitting import train
 from tfmeta.tagger.loading import load

@@ -19,6 +19,8 @@ TELLING_CHARACTERS = 20
 class Contents:
     # Its tables and contextual model are named as this machine finds them.
     recipe: Recipe
+    # What users know each table by, which a copy in a model folder does not show.
+    table_names: Sequence[str]
     # The width of each float input.
     widths: dict[str, int]
     fields: Sequence[Field]
@@ -48,6 +50,6 @@ def overlap_warning(seen: np.ndarray, corpus: Corpus) -> str | None:
     if not count:
         return None
     return (
-        f"{count:,} of the {len(corpus.texts):,} texts of {corpus.name} were among the model's training texts, "
-        "so these scores are too high."
+        f"{count:,} of the {len(corpus.texts):,} texts of {corpus.name} were among the model's "
+        "training texts, so these scores are too high."
     )

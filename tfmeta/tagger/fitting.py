@@ -66,7 +66,7 @@ def starting_point(
     for key in SHAPE_KEYS:
         if getattr(recipe, key) != getattr(start.recipe, key):
             raise TfmetaError(
-                f"{from_model} has {key} = {getattr(start.recipe, key)!r}, which further training cannot change.\n"
+                f"{from_model} has {key} = {getattr(start.recipe, key)!r}, which cannot change.\n"
                 "Leave that setting out, or train without --from."
             )
     return recipe, start
@@ -116,6 +116,7 @@ def train_recipe(
         card["caveats"].append(warning)
     contents = Contents(
         recipe=recipe,
+        table_names=start.table_names if start else [Path(table).name for table in recipe.vectors],
         widths=encoded.inputs.widths,
         fields=fitted.fields,
         weights=fitted.weights,

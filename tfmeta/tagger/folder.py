@@ -1,4 +1,4 @@
-"""The model folder: JSON and plain arrays, so that opening one runs no code. docs/models.md has the layout."""
+"""The model folder: JSON and plain arrays, so that opening one runs no code. See docs/models.md."""
 
 import json
 import shutil
@@ -20,7 +20,6 @@ from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.sources import (
     Source,
     describe_contextual,
-    describe_table,
     find_contextual,
     find_tables,
     remember,
@@ -79,7 +78,10 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
     check_destination(folder, overwrite)
     recipe = contents.recipe
-    tables = [describe_table(name) for name in recipe.vectors]
+    tables = [
+        Source(name=name, digest=open_table(path).digest)
+        for name, path in zip(contents.table_names, recipe.vectors, strict=True)
+    ]
     contextual = describe_contextual(recipe.contextual) if recipe.contextual else None
     names = {"vectors": [table.name for table in tables], "contextual": contextual.name if contextual else ""}
     manifest = Manifest(
@@ -144,6 +146,7 @@ def read_folder(folder: Path, vectors: Sequence[str | Path] = (), contextual: st
     }
     return Contents(
         recipe=manifest.recipe.override(found),
+        table_names=[table.name for table in manifest.tables],
         widths=manifest.widths,
         fields=manifest.fields,
         weights=list(members.values()),
@@ -165,8 +168,8 @@ def read_manifest(folder: Path) -> Manifest:
         raise TfmetaError(f"{folder} is not a tfmeta model: it has no {MANIFEST} that `tfmeta train` wrote.")
     if version > FORMAT_VERSION:
         raise TfmetaError(
-            f"{folder} was saved by a newer tfmeta, in format {version}; this one reads up to {FORMAT_VERSION}.\n"
-            "Upgrade tfmeta."
+            f"{folder} was saved by a newer tfmeta, in format {version}.\n"
+            f"This one reads formats up to {FORMAT_VERSION}. Upgrade tfmeta."
         )
     try:
         return Manifest.model_validate_json((folder / MANIFEST).read_bytes())

@@ -33,11 +33,6 @@ def recalled(digest: str) -> Iterator[str]:
         yield os.fsdecode((cache_folder("places") / digest).read_bytes())
 
 
-def describe_table(name: str) -> Source:
-    table = open_table(name)
-    return Source(name=table.name, digest=table.digest)
-
-
 def describe_contextual(handle: str) -> Source:
     source = Source(
         name=handle if is_remote(handle) else Path(handle).resolve().name, digest=handle_digest(handle)

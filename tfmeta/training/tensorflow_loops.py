@@ -56,16 +56,13 @@ def prediction_loop(network: Network) -> Callable[[Arrays, Plan], np.ndarray]:
 
 
 def training_loop(network: Network, updaters: list[Updater]) -> Callable[[Arrays, Plan], np.ndarray]:
-    import os
-
-    JIT = os.environ.get("JIT", "1") == "1"
 
     def update(updater: Updater) -> Callable[[list[Tensor]], None]:
         def apply(gradients: list[Tensor]) -> None:
             updater.optimizer.apply(gradients, updater.weights)
 
         # Compiled, an update is one pass over the weights instead of a dozen.
-        return apply if updater.sparse or not JIT else tf.function(apply, jit_compile=True, autograph=False)
+        return apply if updater.sparse else tf.function(apply, jit_compile=True, autograph=False)
 
     updates = [update(updater) for updater in updaters]
 
