@@ -34,7 +34,7 @@ ENVIRONMENT = dict(os.environ)
 
 
 def run(*commands):
-    """Run Python commands side by side. Return their JSON outputs, the seconds, and the peak GB of them all."""
+    """Run Python commands side by side. Return their JSON outputs, the seconds, and their peak GB."""
     began, peak = time.perf_counter(), 0
     pool = ThreadPoolExecutor(len(commands))
     jobs = [

@@ -3,16 +3,31 @@
 Axes: T steps, 4 gates (input, forget, output, candidate), 2 directions, R rows, U units.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from keras import ops
 
 from tfmeta.network.gathering import Tensor
 
+MOST_UNROLLED_STEPS = 32
 
-def _previous(states: Tensor) -> Tensor:
-    return ops.concatenate([ops.zeros_like(states[:1]), states[:-1]])
+State = tuple[Tensor, ...]
+
+
+def _sweep(
+    step: Callable[[State, Any], State], state: State, steps: Any, reverse: bool = False
+) -> Sequence[Any]:
+    """Return each part of the state at each step. Steps that are few and fixed are unrolled into lists."""
+    if not isinstance(steps, int) or steps > MOST_UNROLLED_STEPS:
+        return ops.scan(lambda *given: (step(*given),) * 2, state, ops.arange(steps), reverse=reverse)[1]
+    order = slice(None, None, -1 if reverse else 1)
+    states = [state := step(state, index) for index in range(steps)[order]]
+    return [list(part) for part in zip(*states[order], strict=True)]
+
+
+def _stacked(values: Any) -> Tensor:
+    return ops.stack(values) if isinstance(values, list) else values
 
 
 def _steps_as_rows(values: Tensor) -> Tensor:
@@ -35,38 +50,42 @@ def run_lstm(projected: Tensor, kernel: Tensor, dropout: Tensor | None = None) -
 
     @ops.custom_gradient
     def recur(projected: Tensor, kernel: Tensor) -> tuple[Tensor, Callable[..., Any]]:
-        def forward(carry: tuple[Tensor, ...], step_input: Tensor) -> tuple[Any, Any]:
-            hidden, cell, *_ = carry
-            sums = step_input + ops.matmul(dropped(ops.expand_dims(hidden, 0)), kernel)
-            i, f, o, g = ops.unstack(sums, 4)
+        def forward(state: State, index: Any) -> State:
+            hidden, cell, *_ = state
+            i, f, o, g = ops.unstack(
+                projected[index] + ops.matmul(dropped(ops.expand_dims(hidden, 0)), kernel), 4
+            )
             i, f, o, g = ops.sigmoid(i), ops.sigmoid(f), ops.sigmoid(o), ops.tanh(g)
             cell = f * cell + i * g
-            carry = o * ops.tanh(cell), cell, i, f, o, g
-            return carry, carry
+            return o * ops.tanh(cell), cell, i, f, o, g
 
-        zeros = ops.zeros_like(projected[0])
-        _, (hiddens, cells, *gates) = ops.scan(forward, (zeros[0],) * 6, projected)
+        steps, zeros = ops.shape(projected)[0], ops.zeros_like(projected[0])
+        states = _sweep(forward, (zeros[0],) * 6, steps)
+        hiddens = _stacked(states[0])
 
         def gradient(*args: Tensor, upstream: Tensor | None = None) -> tuple[Tensor, Tensor]:
             upstream = args[0] if upstream is None else upstream
-            # All that does not depend on later steps is computed here, for all steps at once.
-            i, f, o, g = gates
-            squashed = ops.tanh(cells)
-            written, kept = i * g, f * _previous(cells)
-            slopes = [written - written * i, kept - kept * f, hiddens - hiddens * o, i - written * g]
-            known = ops.stack([upstream, o - hiddens * squashed, f, *slopes], axis=1)
 
-            def backward(carry: tuple[Tensor, ...], step_known: Tensor) -> tuple[Any, Any]:
-                d_later_sums, d_later_cell = carry
-                d_output, through_cell, forget, si, sf, so, sg = ops.unstack(step_known, 7)
+            def backward(later: State, index: Any) -> State:
+                d_later_sums, d_later_cell = later
+                hidden, cell, i, f, o, g = (part[index] for part in states)
                 a, b, c, d = ops.unstack(dropped(ops.matmul(d_later_sums, ops.swapaxes(kernel, -1, -2))), 4)
-                d_hidden = d_output + a + b + c + d
-                d_cell = d_later_cell + d_hidden * through_cell
-                carry = ops.stack([d_cell * si, d_cell * sf, d_hidden * so, d_cell * sg]), d_cell * forget
-                return carry, carry
+                d_hidden = upstream[index] + a + b + c + d
+                d_cell = d_later_cell + d_hidden * (o - hidden * ops.tanh(cell))
+                d_earlier_cell, written = d_cell * f, i * g
+                d_g = d_cell * i
+                d_sums = [
+                    (d_cell - d_g) * written,
+                    (d_cell - d_earlier_cell) * (cell - written),
+                    d_hidden * hidden * (1 - o),
+                    d_g - d_cell * written * g,
+                ]
+                return ops.stack(d_sums), d_earlier_cell
 
-            _, (d_sums, _) = ops.scan(backward, (zeros, zeros[0]), known, reverse=True)
-            read = _steps_as_rows(dropped(ops.expand_dims(_previous(hiddens), 1)))
+            d_sums = _stacked(_sweep(backward, (zeros, zeros[0]), steps, reverse=True)[0])
+            # The weights' gradient is one product over all steps, outside the loop.
+            earlier = ops.concatenate([zeros[:1], hiddens[:-1]])
+            read = _steps_as_rows(dropped(ops.expand_dims(earlier, 1)))
             return d_sums, ops.matmul(ops.swapaxes(read, -1, -2), _steps_as_rows(d_sums))
 
         return hiddens, gradient

@@ -69,15 +69,14 @@ def prediction_batches(stretches: Stretches) -> tuple[Stretches, np.ndarray]:
     return ordered, np.unique(np.cumsum(costs) // TOKENS_PER_PREDICTION, return_inverse=True)[1]
 
 
-def pack(lengths: np.ndarray, batches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each stretch's row and first step, in rows as long as the longest stretch of its batch.
+def pack(lengths: np.ndarray, batches: np.ndarray, longest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each stretch's row and first step, in rows of each batch's `longest` steps.
 
     Longer stretches go first, each into the first row with room for it and a gap. All batches move together.
     """
     counts = np.bincount(batches)
     firsts = np.cumsum(counts) - counts
     order = np.lexsort((-lengths, batches))
-    longest = lengths[order[firsts]]
     used = np.zeros((len(counts), counts.max()), np.int64)
     rows, steps = np.empty_like(lengths), np.empty_like(lengths)
     for rank in range(counts.max()):
@@ -89,12 +88,12 @@ def pack(lengths: np.ndarray, batches: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return rows, steps
 
 
-def make_plan(inputs: Inputs, stretches: Stretches, batches: np.ndarray) -> Plan:
+def make_plan(inputs: Inputs, stretches: Stretches, batches: np.ndarray, fixed_steps: int = 0) -> Plan:
     """`per_token` holds each token's index and its place in the batch. Callers add targets and metadata."""
     lengths = stretches.lengths
     first_stretch = np.searchsorted(batches, np.arange(batches[-1] + 1))
-    rows, first_steps = pack(lengths, batches)
-    steps = np.maximum.reduceat(lengths, first_stretch)
+    steps = np.maximum(np.maximum.reduceat(lengths, first_stretch), fixed_steps)
+    rows, first_steps = pack(lengths, batches, steps)
     cell_bounds = np.append(0, np.cumsum(steps * (np.maximum.reduceat(rows, first_stretch) + 1)))
     token_bounds = np.append(0, np.cumsum(np.add.reduceat(lengths, first_stretch)))
 

@@ -15,7 +15,7 @@ from tfmeta.training.steps import Batch, Updater, batch_at, batch_loss, batch_pr
 Arrays = Mapping[str, Tensor]
 
 
-def padded_batches(plan: Plan) -> Iterator[tuple[Batch, int]]:
+def padded_batches(plan: Plan, fixed_steps: int = 0) -> Iterator[tuple[Batch, int]]:
     """Yield each batch and its true number of tokens. Zeros are gaps, and tokens of no weight."""
 
     def pad(array: Tensor, sizes: list[int]) -> np.ndarray:
@@ -23,7 +23,7 @@ def padded_batches(plan: Plan) -> Iterator[tuple[Batch, int]]:
         return np.pad(array, [(0, size - has) for size, has in zip(wanted, array.shape, strict=True)])
 
     for index in range(len(plan.bounds)):
-        batch = batch_at(plan, index)
+        batch = batch_at(plan, index, fixed_steps)
         count = len(batch.per_token["token"])
         per_token = {name: pad(array, [count]) for name, array in batch.per_token.items()}
         yield Batch(per_token, pad(batch.words, [count]), pad(batch.cells, batch.cells.shape), None), count
@@ -50,7 +50,9 @@ def prediction_loop(network: Network) -> Callable[[Arrays, Plan], np.ndarray]:
     return predict
 
 
-def training_loop(network: Network, updaters: list[Updater]) -> Callable[[Arrays, Plan], np.ndarray]:
+def training_loop(
+    network: Network, updaters: list[Updater], fixed_steps: int
+) -> Callable[[Arrays, Plan], np.ndarray]:
     weights = [updater.weights for updater in updaters]
     slots = [updater.optimizer.variables for updater in updaters]
     others = network.model.non_trainable_variables
@@ -74,7 +76,7 @@ def training_loop(network: Network, updaters: list[Updater]) -> Callable[[Arrays
             keras.tree.map_structure(lambda variable: variable.value, (weights, slots, others)),
             0.0,
         )
-        for batch, _ in padded_batches(plan):
+        for batch, _ in padded_batches(plan, fixed_steps):
             loss, state = step(state, arrays, batch)
             total += loss
         keras.tree.map_structure(keras.Variable.assign, (weights, slots, others), state)

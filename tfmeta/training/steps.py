@@ -31,14 +31,15 @@ class Updater(NamedTuple):
     sparse: bool = False
 
 
-def batch_at(plan: Plan, index: Tensor) -> Batch:
+def batch_at(plan: Plan, index: Tensor, fixed_steps: int = 0) -> Batch:
+    """With `fixed_steps`, as pieces have, the recurrence is traced with a known length and unrolled."""
     first, last, first_word, last_word, first_cell, last_cell, steps, longest = ops.unstack(
         plan.bounds[index], 8
     )
     return Batch(
         {name: array[first:last] for name, array in plan.per_token.items()},
         plan.words[first_word:last_word],
-        ops.reshape(plan.cells[first_cell:last_cell], (-1, steps)),
+        ops.reshape(plan.cells[first_cell:last_cell], (-1, fixed_steps or steps)),
         longest,
     )
 

@@ -55,7 +55,9 @@ def prediction_loop(network: Network) -> Callable[[Arrays, Plan], np.ndarray]:
     return TracedOnce(predict)
 
 
-def training_loop(network: Network, updaters: list[Updater]) -> Callable[[Arrays, Plan], np.ndarray]:
+def training_loop(
+    network: Network, updaters: list[Updater], fixed_steps: int
+) -> Callable[[Arrays, Plan], np.ndarray]:
 
     def update(updater: Updater) -> Callable[[list[Tensor]], None]:
         def apply(gradients: list[Tensor]) -> None:
@@ -69,7 +71,7 @@ def training_loop(network: Network, updaters: list[Updater]) -> Callable[[Arrays
     def train(arrays: Arrays, plan: Plan) -> Tensor:
         def step(index: Tensor, total: Tensor) -> Tensor:
             with tf.GradientTape() as tape:
-                loss = batch_loss(network, arrays, batch_at(plan, index))
+                loss = batch_loss(network, arrays, batch_at(plan, index, fixed_steps))
             gradients = tape.gradient(loss, [[weight.value for weight in u.weights] for u in updaters])
             for apply, own in zip(updates, gradients, strict=True):
                 apply(own)

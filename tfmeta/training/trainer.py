@@ -59,7 +59,7 @@ class Trainer:
         self.network = Network(recipe, sizes)
         self.predictor = Predictor(self.network)
         self.updaters = make_updaters(recipe, self.network)
-        self.loop = loops.training_loop(self.network, self.updaters)
+        self.loop = loops.training_loop(self.network, self.updaters, recipe.piece_length)
         self.fresh_seed: int | None = None
         self.fresh: list[Tensor] = []
 
@@ -122,7 +122,7 @@ class Trainer:
         rng: np.random.Generator,
     ) -> Plan:
         stretches, batches = shuffled_batches(parts, size, self.recipe.sorted_batches, rng)
-        plan = make_plan(self.inputs, stretches, batches)
+        plan = make_plan(self.inputs, stretches, batches, self.recipe.piece_length)
         tokens = plan.per_token["token"]
         plan.per_token.update(label=self.targets.labels[tokens], weight=weights[tokens])
         # Its own generator, so that recipes with and without metadata see the same batches.
