@@ -76,11 +76,10 @@ class Planned(Exception):
 def plan(monkeypatch):
     """Run the command up to the point where it would train, and return its plan."""
 
-    def stop(study, corpora, workers, **options):
+    def stop(study, corpora, **options):
         raise Planned(plan_study(study, corpora, "", Once()))
 
     monkeypatch.setattr(experiment, "run_study", stop)
-    monkeypatch.setattr("tfmeta.studies.running.worker_places", lambda *arguments: [])
 
     def run(*arguments):
         try:

@@ -48,6 +48,7 @@ def start_workers(
 def run_study(
     study: Study,
     corpora: Mapping[str, Corpus],
+    workers: LocalWorkers | None = None,
     *,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -55,7 +56,10 @@ def run_study(
     command: str = "",
     progress: Progress = no_progress,
 ) -> Results:
-    """Return the results. A failed run is listed in their `failures`, and does not stop the others."""
+    """Return the results. A failed run is listed in their `failures`, and does not stop the others.
+
+    Without `workers` that are already running, some are started once the study has passed its checks.
+    """
     notices = Once()
     plan = plan_study(study, corpora, command, notices)
     folder = None if out is None else StudyFolder(Path(out) / f"study-{plan.key[:10]}")
@@ -67,10 +71,10 @@ def run_study(
             logger.info("%d of %d runs are already done in %s.", len(finished), len(plan.runs), out)
         failures = {}
         with (
-            start_workers(waiting, jobs, cluster) as workers,
+            nullcontext(workers) if workers else start_workers(waiting, jobs, cluster) as running,
             progress("Runs", len(plan.runs), len(finished)) as advance,
         ):
-            for run, outcome in workers.run(waiting, list(corpora.values()), notices):
+            for run, outcome in running.run(waiting, list(corpora.values()), notices):
                 if isinstance(outcome, str):
                     failures[run.label] = outcome
                 else:
