@@ -2,7 +2,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from tfmeta.corpus import for_learning, read_corpus
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -30,3 +33,38 @@ def cli():
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=600, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return for_learning(read_corpus())
+
+
+@pytest.fixture(scope="session")
+def small_table(tmp_path_factory, demo):
+    """Random 12-d vectors for the demo's words, in GloVe's format."""
+    rng = np.random.default_rng(0)
+    words = sorted({word.lower() for word in demo.words} | {"lighthouse"})
+    path = tmp_path_factory.mktemp("table") / "small.txt"
+    path.write_text("".join(f"{word} {' '.join(map(str, rng.normal(size=12).round(3)))}\n" for word in words))
+    return path
+
+
+@pytest.fixture(scope="session")
+def hub_module(tmp_path_factory):
+    """A small TF-Hub module with ELMo's signature. A word's output depends on its sentence, not on padding."""
+    import tensorflow as tf
+
+    module = tf.Module()
+    module.table = tf.Variable(np.random.default_rng(0).normal(size=(97, 16)), dtype=tf.float32)
+
+    @tf.function(input_signature=[tf.TensorSpec([None, None], tf.string), tf.TensorSpec([None], tf.int32)])
+    def embed(tokens, sequence_len):
+        own = tf.gather(module.table, tf.strings.to_hash_bucket_fast(tokens, 97))
+        own *= tf.sequence_mask(sequence_len, tf.shape(tokens)[1], tf.float32)[..., None]
+        mean = tf.reduce_sum(own, 1, keepdims=True) / tf.cast(sequence_len, tf.float32)[:, None, None]
+        return {"elmo": own + mean, "word_emb": own}
+
+    path = tmp_path_factory.mktemp("hub") / "elmo"
+    tf.saved_model.save(module, path, signatures={"tokens": embed})
+    return path

@@ -9,7 +9,7 @@ class TfmetaError(Exception):
 
 
 class ForAnotherCorpus(TfmetaError):
-    """A metadata table or token list that was given names none of a corpus's texts."""
+    """A `file` that was given names none of a corpus's texts or, with no file, --column does not fit it."""
 
     def __init__(self, message: str, file: object = None) -> None:
         super().__init__(message)

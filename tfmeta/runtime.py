@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 
 
 @contextmanager
@@ -41,9 +42,16 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
             tf.config.threading.set_intra_op_parallelism_threads(threads)
             tf.config.threading.set_inter_op_parallelism_threads(threads)
         gpus = tf.config.list_physical_devices("GPU")
+        if gpus:
+            tf.config.experimental.enable_op_determinism()
         if gpus and gpu is not None:
             tf.config.set_visible_devices(gpus[gpu % len(gpus)], "GPU")
         tf.config.list_logical_devices()
+
+
+def versions() -> dict[str, str]:
+    """Return the versions that a model's numbers depend on."""
+    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")}
 
 
 def visible_gpus() -> int:

@@ -23,6 +23,10 @@ def hidden_sibling(path: Path) -> Path:
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to. It replaces `path` only if the block ends without an error."""
+    if path.exists() and not path.is_file():  # a device or a pipe is written to, not replaced
+        yield path
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = hidden_sibling(path)
     try:

@@ -19,12 +19,12 @@ def test_keys_stay_the_same_across_versions():
 
 def test_exact_form_comes_before_lower_case():
     known = vocabulary(["apple", "Apple", "élan", "Paris", "apple"])
-    found = rows.vocabulary_rows(["Apple", "APPLE", "apple", "ÉLAN", "paris", "pear", ""], *known)
+    found = rows.vocabulary_matches(["Apple", "APPLE", "apple", "ÉLAN", "paris", "pear", ""], *known)[1]
     assert found.numpy().tolist() == [1, 0, 0, 2, -1, -1, -1]
 
 
 def test_empty_vocabulary_knows_no_word():
-    assert rows.vocabulary_rows(["a", ""], *vocabulary([])).numpy().tolist() == [-1, -1]
+    assert rows.vocabulary_matches(["a", ""], *vocabulary([]))[1].numpy().tolist() == [-1, -1]
 
 
 @pytest.mark.parametrize("buckets, shortest, longest", [(2_000_000, 3, 6), (7, 1, 2), (1000, 5, 5)])
@@ -56,7 +56,7 @@ def test_a_graph_gives_the_eager_rows(words):
 
     def all_rows(words):
         subwords = rows.subword_rows(words, 100, 3, 4).to_tensor(-1)
-        return rows.vocabulary_rows(words, *known), subwords, rows.character_rows(words, 20)
+        return rows.vocabulary_matches(words, *known)[1], subwords, rows.character_rows(words, 20)
 
     graph = tf.function(all_rows, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     for traced, eager in zip(graph(tf.constant(words, tf.string)), all_rows(words), strict=True):

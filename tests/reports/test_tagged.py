@@ -11,7 +11,7 @@ import pytest
 from tfmeta.corpus import UNLABELLED, Sentence, read_corpus
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError
-from tfmeta.reports.tagged import write_tagged
+from tfmeta.reports.tagged import choose_track, write_tagged
 
 
 def tagged(words, text_id="essay", sentence_id="1", metaphor=1, **details):
@@ -101,9 +101,9 @@ def test_an_answer_covers_the_tracks_list():
     ]
     assert written(sentences, "answer", track="verbs") == "essay_2_2,1\n"
     with pytest.raises(TfmetaError, match=r"--track all_pos\|verbs"):
-        written(sentences, "answer")
+        choose_track([one.sentence for one in sentences], None)
     with pytest.raises(TfmetaError, match="no token list for verbs"):
-        written([RUNNING], "answer", track="verbs")
+        choose_track([RUNNING.sentence], "verbs")
 
 
 def test_the_page_is_self_contained_and_shaded():

@@ -29,11 +29,24 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
-            # Python flushes stdout again at exit, and would complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except (TfmetaError, OSError) as error:
-            click.echo(f"error: {error}", err=True)
+            abandon_stdout()
+        except (TfmetaError, OSError, MemoryError) as error:
+            cause = (
+                "Memory ran out. Close other programs, or use less input."
+                if isinstance(error, MemoryError)
+                else error
+            )
+            click.echo(f"error: {cause}", err=True)
+            try:
+                sys.stdout.flush()
+            except OSError:
+                abandon_stdout()
             ctx.exit(2)
+
+
+def abandon_stdout() -> None:
+    """Python flushes stdout again at exit, and would complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 class Notices(logging.Handler):

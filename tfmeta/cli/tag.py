@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Mark the metaphors in text files, Word files, folders, corpora or standard input."""
     from tfmeta.corpus.sources import read_texts
-    from tfmeta.reports.tagged import write_tagged
+    from tfmeta.reports.tagged import choose_track, write_tagged
     from tfmeta.storage import atomic_file
     from tfmeta.tagger import load
 
@@ -50,8 +50,11 @@ def command(
         raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
     tagger = load(**model)
     texts = read_texts(paths, **reading, fields=tagger.recipe.metadata, tracks=format == "answer")
-    # The token list has chosen the words of an answer already.
-    sentences = tagger.tag_texts(texts, words="all" if format == "answer" else words, metadata=meta)
+    if format == "answer":
+        # The token list chooses the words.
+        texts, words = list(texts), "all"
+        track = choose_track((sentence for text, _ in texts for sentence in text.sentences), track)
+    sentences = tagger.tag_texts(texts, words=words, metadata=meta)
     if out is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")

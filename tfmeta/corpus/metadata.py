@@ -13,6 +13,7 @@ from tfmeta.limits import check_field_values
 TEXT_ID, TEXT_LENGTH = "text_id", "text_length"
 NUMBER = re.compile(r"[+-]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-2]?[0-9])?")
 NUMBER_WITH_SEPARATORS = re.compile(r"[+-]?[0-9]{1,3}([,. ][0-9]{3})+([.,][0-9]+)?")
+NO_NUMBER = {"n/a", "na", "#n/a", "nan", "null", "none", "-", "?"}
 LONGEST_NAME = 32
 
 

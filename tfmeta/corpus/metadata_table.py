@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tfmeta.corpus.building import some
 from tfmeta.corpus.files import files_in
-from tfmeta.corpus.metadata import NUMBER, TEXT_ID
+from tfmeta.corpus.metadata import NO_NUMBER, NUMBER, TEXT_ID
 from tfmeta.corpus.tables import Row, column_name, read_sheets
 from tfmeta.errors import ForAnotherCorpus, TfmetaError, suggest
 
@@ -18,7 +18,6 @@ logger = logging.getLogger(__name__)
 
 TABLE_NAMES = ("metadata.csv", "metadata.tsv", "metadata.xlsx")
 ID_HEADER = re.compile(r"(\D*_)?(id|text|txt|essay|file|filename|document|doc)(_?(id|name|no|number))?")
-NO_NUMBER = {"n/a", "na", "#n/a", "nan", "null", "none", "-", "?"}
 DECIMAL_COMMA = re.compile(r"[+-]?([0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]+)")  # 1,234 could be a thousand
 
 
@@ -44,7 +43,7 @@ def find_metadata(
         else:
             logger.info(f"{path} is not used: it names none of the texts ({some(text_ids, 3)}).")
     if columns and not tables:
-        raise TfmetaError("--column needs a metadata table. Give one with --metadata-file.")
+        raise ForAnotherCorpus("--column needs a metadata table. Give one with --metadata-file.")
     for other in tables[1:]:
         if other.rows != tables[0].rows:
             raise TfmetaError(
@@ -146,7 +145,7 @@ def find_fields(source: str, header: list[str], columns: Mapping[str, str]) -> d
     chosen = {}
     for field, wanted in columns.items():
         if not column_name(wanted) or column_name(wanted) not in names:
-            raise TfmetaError(
+            raise ForAnotherCorpus(
                 f'{source} has no column "{wanted}".\nIts columns are: {some(filter(None, header), 30)}.'
                 f"{suggest(column_name(wanted), names)}"
             )

@@ -23,6 +23,11 @@ class Sentence:
     # Each word's character offsets, where the sentence was cut from running text.
     spans: tuple[tuple[int, int], ...] | None = None
 
+    @property
+    def letters(self) -> str:
+        """What editions of a corpus agree on. They differ in case, punctuation and tokens."""
+        return "".join(filter(str.isalnum, "".join(self.words).lower()))
+
 
 @dataclass(frozen=True)
 class Text:

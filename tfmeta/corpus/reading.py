@@ -1,7 +1,6 @@
 """From a path to a corpus with its tracks and metadata."""
 
 import logging
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -48,7 +47,8 @@ def read_corpora(
 ) -> list[Corpus]:
     """Read several corpora. The table and each token list go to those whose texts they name."""
     corpora: list[Corpus] = []
-    misfits: Counter[object] = Counter()
+    misfits: dict[object, ForAnotherCorpus] = {}
+    used: set[object] = set()
     for path in paths:
         table, headers, lists = metadata_file, columns, tokens
         while True:
@@ -56,11 +56,14 @@ def read_corpora(
                 corpora.append(read_corpus(path, metadata_file=table, columns=headers, tokens=lists))
                 break
             except ForAnotherCorpus as error:
-                misfits[error.file] += 1
-                if misfits[error.file] == len(paths):
-                    raise
-                table, headers = (None, {}) if error.file == table else (table, headers)
+                misfits[error.file] = error
+                headers = {} if error.file in (None, table) else headers
+                table = None if error.file == table else table
                 lists = {track: file for track, file in lists.items() if file != error.file}
+        used |= {table or "", *lists.values(), *[None] * bool(headers)}
+    for file, misfit in misfits.items():
+        if file not in used:
+            raise misfit
     return corpora
 
 

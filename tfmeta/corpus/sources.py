@@ -36,7 +36,7 @@ def read_texts(
     tokens: Mapping[str, Path | str] | None = None,
     fields: Collection[str] = (),
     tracks: bool = True,
-) -> Iterator[Source]:
+) -> Iterable[Source]:
     """Return each text with its sentences. `-`, or no path at all, is standard input.
 
     All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
@@ -56,7 +56,7 @@ def read_texts(
         sources.append((text, sentences))
     if repeated := [name for name, count in Counter(text.id for text, _ in sources).items() if count > 1]:
         raise TfmetaError(f"The text {some(repeated)} is given twice. Name each input once.")
-    return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields) else iter(sources)
+    return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields) else sources
 
 
 def sources_at(

@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Sequence
 
-from tfmeta.corpus.metadata import field_values, is_numeric, require_fields
+from tfmeta.corpus.metadata import field_values, is_numeric, require_fields, unknown_field
 from tfmeta.corpus.model import Corpus
+from tfmeta.errors import TfmetaError
+from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, HASHES, MASK, POS, VECTORS
 from tfmeta.features.handles import check_handle, handle_digest
 from tfmeta.features.tables import open_table
 from tfmeta.recipes import Recipe
@@ -19,7 +21,14 @@ STAND_INS = {
 
 def check_inputs(recipe: Recipe, corpora: Sequence[Corpus]) -> None:
     require_fields(corpora, recipe.metadata)
+    for field in recipe.categories:
+        if not any(value for corpus in corpora for value in field_values(corpus, field)):
+            raise unknown_field(corpora, field)
     for field in recipe.metadata:
+        if field in (VECTORS, HASHES, CHARACTERS, POS, CONTEXTUAL, MASK):
+            raise TfmetaError(
+                f'"{field}" names an input of the network. Rename it with --column NAME={field}.'
+            )
         is_numeric(
             field, [value for corpus in corpora for value in field_values(corpus, field)], recipe.categories
         )

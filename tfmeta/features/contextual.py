@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 Sentences = Sequence[Sequence[str]]
 # Part of each cache key. Raise it when the same model and words would give other features.
 FEATURES_VERSION = 1
+PROBE = [["The", "harbour", "lights", "fade", "."]]
 
 
 @functools.lru_cache(maxsize=1)
@@ -49,7 +50,21 @@ def cached_features(handle: str, sentences: Sentences) -> np.ndarray:
 
     def build() -> Arrays:
         model = contextual_model(handle)
-        log.info(f"running {handle} over {len(sentences):,} sentences; the result is kept for later runs.")
+        if sentences is not PROBE:
+            log.info(
+                f"running {handle} over {len(sentences):,} sentences; the result is kept for later runs."
+            )
         return {"features": model(sentences)}
 
     return cached_arrays(cache_folder("contextual") / f"{key[:32]}.npz", build, lambda _: True)["features"]
+
+
+def checked_probe(handle: str, expected: Sequence[float]) -> list[float]:
+    """Return a few features of a fixed sentence. They tell a model by what it does, wherever it comes from."""
+    found = cached_features(handle, PROBE)[2, :16].tolist() if handle else []
+    if expected and not (len(found) == len(expected) and np.allclose(found, expected, rtol=0.02, atol=0.02)):
+        raise TfmetaError(
+            f"{handle} is not the contextual model that this model was trained with: its outputs differ.\n"
+            "Give the right one with --contextual."
+        )
+    return found

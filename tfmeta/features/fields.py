@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfmeta.corpus.metadata import NUMBER
+from tfmeta.corpus.metadata import NO_NUMBER, NUMBER
 from tfmeta.errors import TfmetaError
 
 UNKNOWN = 0
@@ -30,7 +30,8 @@ class Field:
         if not self.numeric:
             new = sorted({plain(value) for value in values} - {"", *self.values})
             return replace(self, values=(*self.values, *new))
-        numbers = self.encode([value for value in values if value])
+        numbers = self.encode(values)
+        numbers = numbers[~np.isnan(numbers)]
         if self.deviation or not len(numbers):
             return self
         return replace(self, mean=float(numbers.mean(dtype=float)), deviation=float(numbers.std(dtype=float)))
@@ -40,6 +41,7 @@ class Field:
         if not self.numeric:
             codes = {value: code for code, value in enumerate(self.values, 1)}
             return np.array([codes.get(plain(value), UNKNOWN) for value in values], np.int32)
+        values = ["" if plain(value) in NO_NUMBER else value for value in values]
         for value in values:
             if value and not NUMBER.fullmatch(value):
                 raise TfmetaError(f'The model takes "{self.name}" as a number, such as 12.5, not "{value}".')

@@ -38,7 +38,9 @@ def handle_digest(handle: str) -> str:
     if is_remote(handle):
         return hashlib.sha256(handle.encode()).hexdigest()
     digest = hashlib.sha256()
-    for path in sorted(path for path in Path(handle).rglob("*") if path.is_file()):
+    # Hidden files are the notes of download tools and file managers.
+    names = (path.relative_to(handle) for path in Path(handle).rglob("*") if path.is_file())
+    for path in sorted(handle / name for name in names if not any(part[0] == "." for part in name.parts)):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

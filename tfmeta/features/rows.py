@@ -37,15 +37,10 @@ def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sorted_keys, rows.astype(np.int32)
 
 
-def vocabulary_rows(words: tf.Tensor, sorted_keys: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
-    """Return int32[n]: the row of each word's exact form, else that of its lower case, else -1."""
-    return vocabulary_matches(words, sorted_keys, rows)[1]
-
-
 def vocabulary_matches(
     words: tf.Tensor, sorted_keys: tf.Tensor, rows: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """Return the form under which each word was found (itself if it was not), and `vocabulary_rows`."""
+    """Return each word's exact form and its row, else its lower case and that row, else itself and -1."""
     words = _as_strings(words)
     sorted_keys, rows = tf.convert_to_tensor(sorted_keys, tf.int64), tf.convert_to_tensor(rows)
     lowered = lower_case(words)

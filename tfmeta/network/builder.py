@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 from keras import ops
+from keras.src.utils.naming import auto_name
 
 from tfmeta.corpus.pos import PENN_TAGS
 from tfmeta.features.encoded import (
@@ -181,6 +182,8 @@ def model_inputs(recipe: Recipe, sizes: InputSizes) -> dict[str, keras.KerasTens
     if recipe.pos != "none":
         kinds[POS] = (None,), "int32"
     kinds |= {field: ((), "int32" if codes else "float32") for field, codes in sizes.fields.items()}
+    for field in sizes.fields:
+        auto_name(field)  # takes the name, or a field such as "split" would clash with Keras's operation
     return {
         name: keras.Input(shape, dtype=dtype, name=name.replace("/", "_"))
         for name, (shape, dtype) in kinds.items()

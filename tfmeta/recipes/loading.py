@@ -21,7 +21,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 def load_recipe(preset: str | Path | None = None, settings: Mapping[str, Any] | None = None) -> Recipe:
     """Return a preset (`fast` by default) or the recipe in a TOML file, with `settings` on top."""
     name = str(preset or "fast")
-    path = PRESETS.get(name, Path(name))
+    path = PRESETS.get(name, Path(name).expanduser())
     if not path.is_file():
         raise TfmetaError(
             f'"{name}" is neither a preset nor a file.\n'

@@ -1,5 +1,6 @@
 """Everything that decides how a model is built and trained. docs/recipes.md describes each key."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -22,8 +23,17 @@ def _split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _as_path(value: Any) -> Any:
+    """`os.path` leaves an address as it is, where `Path` would merge its slashes."""
+    return os.path.expanduser(value) if isinstance(value, str | os.PathLike) else value or ""  # noqa: PTH111
+
+
 def _as_paths(value: Any) -> Any:
-    return [str(path) for path in value] if isinstance(value, list | tuple) else _split_commas(str(value))
+    return (
+        [_as_path(path) for path in value]
+        if isinstance(value, list | tuple)
+        else [_as_path(value)] * bool(value)
+    )
 
 
 def _as_field_names(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -50,7 +60,7 @@ class Recipe(BaseModel):
     characters: bool = False
     pos: Literal["none", "one_hot", "embedded"] = "none"
     pos_size: PositiveInt = 30
-    contextual: str = ""
+    contextual: Annotated[str, BeforeValidator(_as_path)] = ""
     metadata: FieldNames = ()
     categories: FieldNames = ()
     metadata_entry: Literal["word", "sentence"] = "word"

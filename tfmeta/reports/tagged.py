@@ -12,6 +12,7 @@ from typing import NamedTuple, TextIO
 import click
 
 from tfmeta.corpus.cells import guard
+from tfmeta.corpus.model import Sentence
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.corpus.token_lists import token_id
 from tfmeta.errors import TfmetaError
@@ -53,7 +54,7 @@ def write_tagged(
         "csv": lambda: _csv(sentences),
         "conll": lambda: _conll(sentences),
         "html": lambda: _html(sentences, words),
-        "answer": lambda: _answer(list(sentences), track),
+        "answer": lambda: _answer(sentences, track),
     }
     if format not in formats:
         raise TfmetaError(f'There is no format "{format}". The formats are: {", ".join(formats)}.')
@@ -155,16 +156,20 @@ def _html(sentences: Iterable[TaggedSentence], words: str) -> Iterator[str]:
     return iter(page)
 
 
-def _answer(sentences: list[TaggedSentence], track: str | None) -> Iterator[str]:
-    """Answer a token list, or every token if there is none. All sentences must be seen to know which."""
-    tracks = sorted({name for tagged in sentences for name in tagged.sentence.tracks})
+def choose_track(sentences: Iterable[Sentence], track: str | None) -> str | None:
+    """Return the token list that an answer is for, or None if there is none and every token is answered."""
+    tracks = sorted({name for sentence in sentences for name in sentence.tracks})
     if track is None and len(tracks) > 1:
         raise TfmetaError(f"The corpus has several token lists. Choose one with --track {'|'.join(tracks)}.")
     if track is not None and track not in tracks:
         raise TfmetaError(f"The input has no token list for {track}. Give one with --tokens {track}=FILE.")
+    return track or next(iter(tracks), None)
+
+
+def _answer(sentences: Iterable[TaggedSentence], track: str | None) -> Iterator[str]:
     for tagged in sentences:
         sentence = tagged.sentence
-        positions = sentence.tracks.get(track or tracks[0], ()) if tracks else range(len(sentence.words))
+        positions = sentence.tracks.get(track, ()) if track else range(len(sentence.words))
         yield _rows(
             (token_id(tagged.text_id, sentence.id, position), int(tagged.metaphors[position]))
             for position in positions

@@ -10,10 +10,11 @@ from typing import Any
 from tfmeta.corpus import Corpus
 from tfmeta.errors import TfmetaError
 from tfmeta.features.encoded import Encoded
+from tfmeta.runtime import versions
 from tfmeta.studies.local import Worker
 from tfmeta.studies.notices import Once
 from tfmeta.studies.runs import Outcome, Run
-from tfmeta.studies.worker import Reply, Workbench, versions
+from tfmeta.studies.worker import Reply, Workbench
 
 logger = logging.getLogger(__name__)
 

@@ -12,12 +12,12 @@ from tfmeta.corpus import Corpus
 from tfmeta.corpus.metadata import require_fields
 from tfmeta.errors import TfmetaError
 from tfmeta.features.checks import check_inputs, input_digests
+from tfmeta.runtime import versions
 from tfmeta.studies.notices import Once, held_notices
 from tfmeta.studies.record import FORMAT, ConditionRecord, CorpusRecord, Folded, StudyRecord
 from tfmeta.studies.runs import Run
 from tfmeta.studies.splitting import cv_folds, split_folds, with_baseline
 from tfmeta.studies.study import Study
-from tfmeta.studies.worker import versions
 
 TEXT_ID_CAVEAT = "The text id can tell a model something only when folds split texts: use --split sentence."
 SENTENCE_SPLIT_CAVEAT = "Folds split texts, so scores are higher than on unseen texts."

@@ -66,10 +66,9 @@ def split_folds(folded: Folded, test_folds: int) -> list[tuple[dict[str, np.ndar
 
 
 def _number_wordings(corpora: Mapping[str, Corpus]) -> np.ndarray:
-    """Give equal sentences one number. Editions of a corpus differ in case, punctuation and tokens."""
+    """Give equal sentences one number."""
     sentences = [sentence for corpus in corpora.values() for sentence in corpus.sentences]
     if len(corpora) == 1:
         return np.arange(len(sentences))
     numbers: dict[str, int] = {}
-    letters = ("".join(filter(str.isalnum, "".join(sentence.words).lower())) for sentence in sentences)
-    return np.array([numbers.setdefault(key, len(numbers)) for key in letters])
+    return np.array([numbers.setdefault(sentence.letters, len(numbers)) for sentence in sentences])

@@ -10,7 +10,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.metadata import version
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,11 +24,6 @@ if TYPE_CHECKING:
     from tfmeta.recipes import Recipe
     from tfmeta.studies.runs import Run, RunResult
     from tfmeta.training.learner import Learner
-
-
-def versions() -> dict[str, str]:
-    """Return the versions that a run's numbers depend on."""
-    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")}
 
 
 class Reply(NamedTuple):

@@ -29,24 +29,29 @@ class Contents:
     # The training words and, if the recipe has tables, their vectors.
     words: Sequence[str]
     vectors: np.ndarray
+    # What the contextual model, if any, makes of one fixed sentence.
+    probe: Sequence[float]
     # The `fingerprints` of all that was trained and validated on.
     seen: np.ndarray
     card: dict[str, Any]
 
 
 def fingerprints(sentences: Sequence[Sentence]) -> np.ndarray:
-    """Hash the letters and digits of each longer sentence, which other formats of a corpus keep too."""
-    spellings = ("".join(filter(str.isalnum, "".join(sentence.words))).lower() for sentence in sentences)
+    """Hash each longer sentence."""
+    spellings = (sentence.letters for sentence in sentences)
     telling = (spelling.encode() for spelling in spellings if len(spelling) >= TELLING_CHARACTERS)
     return np.frombuffer(b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in telling), "<u8")
 
 
+def seen_texts(seen: np.ndarray, corpus: Corpus) -> list[bool]:
+    """Tell which texts consist mostly of sentences that are in `seen`."""
+    known = set(seen.tolist())
+    keys = (fingerprints(text.sentences).tolist() for text in corpus.texts)
+    return [2 * sum(key in known for key in own) > len(own) for own in keys]
+
+
 def overlap_warning(seen: np.ndarray, corpus: Corpus) -> str | None:
-    """Say how many texts of the corpus consist mostly of sentences that are in `seen`, if any do."""
-    known, count = set(seen.tolist()), 0
-    for text in corpus.texts:
-        own = fingerprints(text.sentences).tolist()
-        count += 2 * sum(key in known for key in own) > len(own)
+    count = sum(seen_texts(seen, corpus))
     if not count:
         return None
     return (

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features.contextual import Sentences, cached_features, contextual_model
+from tfmeta.features.contextual import Sentences, cached_features, checked_probe, contextual_model
 from tfmeta.features.encoded import Inputs
 from tfmeta.features.encoding import encode_sentences, table_vectors
 from tfmeta.network.builder import InputSizes, Network, probability_model
@@ -17,6 +17,7 @@ from tfmeta.training.prediction import Predictor, Questions, on_device, vote
 class Engine:
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
+        checked_probe(contents.recipe.contextual, contents.probe)
         codes = {field.name: 0 if field.numeric else 1 + len(field.values) for field in contents.fields}
         self.sizes = InputSizes(contents.widths, codes)
         self.networks = [Network(contents.recipe, self.sizes) for _ in contents.weights]

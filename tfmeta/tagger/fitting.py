@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from datetime import date
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +15,9 @@ from tfmeta.errors import TfmetaError
 from tfmeta.features.checks import check_inputs
 from tfmeta.features.encoded import VECTORS
 from tfmeta.recipes import Recipe, load_recipe
-from tfmeta.runtime import start_tensorflow
+from tfmeta.runtime import start_tensorflow, versions
 from tfmeta.scoring.metrics import score_tracks
-from tfmeta.tagger.contents import Contents, fingerprints, overlap_warning
+from tfmeta.tagger.contents import Contents, fingerprints, overlap_warning, seen_texts
 from tfmeta.tagger.folder import check_destination, read_folder
 from tfmeta.tagger.tagger import Tagger
 
@@ -40,7 +39,7 @@ TERMS = (
 
 
 def train(
-    data: Data | Sequence[Data] = (),
+    data: Data | Sequence[Data] | None = None,
     *,
     valid: Data | None = None,
     preset: str | Path | None = None,
@@ -73,7 +72,7 @@ def starting_point(
 
 
 def train_recipe(
-    data: Data | Sequence[Data],
+    data: Data | Sequence[Data] | None,
     valid: Data | None,
     recipe: Recipe,
     start: Contents | None,
@@ -88,8 +87,9 @@ def train_recipe(
 
     if out is not None:
         check_destination(Path(out).expanduser(), overwrite)
-    sources: list[Data | None] = [data] if isinstance(data, Data) else [*data]
-    training = [labelled(source) for source in sources or [None]]
+    sources: list[Data | None] = [data] if data is None or isinstance(data, Data) else [*data]
+    if not (training := [labelled(source) for source in sources]):
+        raise TfmetaError("The list of corpora to train on is empty.")
     corpora = training if valid is None else [*training, labelled(valid)]
     check_inputs(without_absent_fields(recipe, corpora) if start else recipe, corpora)
     seen = np.concatenate(
@@ -97,9 +97,11 @@ def train_recipe(
     )
 
     start_tensorflow()
+    from tfmeta.features.contextual import checked_probe
     from tfmeta.features.encoding import encode_corpora
     from tfmeta.training.learner import Fitted, Learner
 
+    probe = checked_probe(recipe.contextual, start.probe if start else ())
     encoded = encode_corpora(recipe, corpora)
     parts = np.split(
         np.arange(len(encoded.texts)),
@@ -109,7 +111,12 @@ def train_recipe(
         recipe, encoded, Fitted(list(start.weights), list(start.fields), start.threshold) if start else None
     )
     held = None if valid is None else parts[-1]
-    fitted = learner.fit(parts[: len(training)], seed=recipe.seed, valid=held, on_epoch=on_epoch)
+    known = (
+        np.concatenate([seen_texts(start.seen, corpus) for corpus in corpora])[encoded.texts]
+        if start
+        else None
+    )
+    fitted = learner.fit(parts[: len(training)], seed=recipe.seed, valid=held, known=known, on_epoch=on_epoch)
 
     card = make_card(learner, fitted, corpora, parts, len(training))
     if valid is not None and (warning := overlap_warning(seen, corpora[-1])):
@@ -123,6 +130,7 @@ def train_recipe(
         threshold=fitted.threshold,
         words=encoded.inputs.spellings if recipe.vectors else (),
         vectors=encoded.inputs.words.get(VECTORS, np.zeros((0, 0), np.float32)),
+        probe=probe,
         seen=np.union1d(seen, fingerprints(corpora[-1].sentences)),
         card=card | ({"continues": start.card} if start else {}),
     )
@@ -137,7 +145,9 @@ def without_absent_fields(recipe: Recipe, corpora: Sequence[Corpus]) -> Recipe:
     present = {TEXT_ID, TEXT_LENGTH, *(name for corpus in corpora for name in field_names(corpus))}
     if absent := [field for field in recipe.metadata if column_name(field) not in present]:
         log.info(f"the corpora have no {', '.join(absent)}; every value counts as missing.")
-    return recipe.override({"metadata": [field for field in recipe.metadata if field not in absent]})
+    return recipe.override(
+        {"metadata": [field for field in recipe.metadata if field not in absent], "categories": ()}
+    )
 
 
 def make_card(
@@ -160,6 +170,6 @@ def make_card(
         "data": data,
         "history": fitted.history,
         "caveats": list(dict.fromkeys(caveat for corpus in corpora for caveat in corpus.caveats)),
-        "versions": {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")},
+        "versions": versions(),
         "terms": TERMS,
     }

@@ -43,6 +43,7 @@ class Manifest(BaseModel):
     fields: list[Field]
     tables: list[Source]
     contextual: Source | None
+    contextual_probe: list[float]
 
 
 def format_version(folder: Path) -> int | None:
@@ -57,7 +58,9 @@ def format_version(folder: Path) -> int | None:
 def check_destination(folder: Path, overwrite: bool) -> None:
     """Refuse a place where saving would destroy something, or would fail after the training is done."""
     if folder.exists():
-        if not folder.is_dir() or (format_version(folder) is None and any(folder.iterdir())):
+        if not folder.is_dir() or (
+            format_version(folder) is None and any(path.name not in LITTER for path in folder.iterdir())
+        ):
             raise TfmetaError(f"{folder} exists and is not a tfmeta model. Give --out a new or empty folder.")
         names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.name not in LITTER}
         if names and not overwrite:
@@ -66,6 +69,10 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         if foreign := sorted(names - own):
             raise TfmetaError(
                 f"{folder / foreign[0]} is no part of the model, and would be lost. Move it first."
+            )
+        if folder.resolve().is_mount() or folder.samefile(Path.cwd()):
+            raise TfmetaError(
+                f"{folder} itself cannot be replaced. Use a folder in it: --out {folder / 'model'}"
             )
     try:
         probe = hidden_sibling(folder.resolve())
@@ -91,6 +98,7 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
         fields=list(contents.fields),
         tables=tables,
         contextual=contextual,
+        contextual_probe=list(contents.probe),
     )
     members = enumerate(contents.weights)
     weights = {f"{member}/{name}": value for member, own in members for name, value in own.items()}
@@ -153,6 +161,7 @@ def read_folder(folder: Path, vectors: Sequence[str | Path] = (), contextual: st
         threshold=manifest.threshold,
         words=words,
         vectors=known_vectors,
+        probe=manifest.contextual_probe,
         seen=seen,
         card=card,
     )

@@ -73,15 +73,13 @@ def find_tables(sources: Sequence[Source], copies: Sequence[Path], given: Sequen
 
 
 def find_contextual(source: Source | None, given: str) -> str:
+    """One that is `given` is checked by its outputs, once TensorFlow runs."""
     if source is None:
         if given:
             raise TfmetaError("The model was not trained with a contextual model. Leave out --contextual.")
         return ""
     if given:
         check_handle(given)
-        # An address may stand for a downloaded copy of it, and the other way round.
-        if is_remote(given) == is_remote(source.name) and describe_contextual(given).digest != source.digest:
-            raise TfmetaError(f"The model was trained with the contextual model {source.name}, not {given}.")
         return given
     for handle in (*[source.name] * source.name.startswith(TRUSTED), *recalled(source.digest)):
         if handle_digest(handle) == source.digest:

@@ -76,7 +76,7 @@ class Tagger:
         """Tag any amount of text in bounded memory. `metadata` holds for all texts, in place of their own."""
         if words not in ("content", "all"):
             raise TfmetaError(f'words is "content" or "all", not "{words}".')
-        for chunk in self._chunks(texts, metadata):
+        for chunk in self._chunks(texts, metadata, TOKENS_AT_ONCE):
             probabilities, end = self._predict(chunk), 0
             metaphors, values = (probabilities >= self.threshold).tolist(), probabilities.tolist()
             for text_id, sentence, _ in chunk:
@@ -86,10 +86,11 @@ class Tagger:
                     marks = [a and b for a, b in zip(marks, content_words(sentence.words), strict=True)]
                 yield TaggedSentence(text_id, sentence, values[start:end], marks)
 
-    def probabilities(self, corpus: Corpus, metadata: Metadata = None) -> np.ndarray:
-        """Return each token's probability of being a metaphor."""
-        texts = ((text, text.sentences) for text in corpus.texts)
-        return np.concatenate([self._predict(chunk, cached=True) for chunk in self._chunks(texts, metadata)])
+    def probabilities(self, corpus: Corpus, metadata: Metadata = None, cached: bool = False) -> np.ndarray:
+        """Return each token's probability. `cached` shares contextual features with `train` and `cv`."""
+        texts = [(text, text.sentences) for text in corpus.texts]
+        chunks = self._chunks(texts, metadata, len(corpus.labels) if cached else TOKENS_AT_ONCE)
+        return np.concatenate([self._predict(chunk, cached) for chunk in chunks])
 
     def evaluate(
         self,
@@ -101,7 +102,9 @@ class Tagger:
         labelled = for_learning(
             corpus if isinstance(corpus, Corpus) else read_corpus(corpus), keep_unannotated
         )
-        evaluation = evaluate_predictions(labelled, self.probabilities(labelled, metadata) >= self.threshold)
+        evaluation = evaluate_predictions(
+            labelled, self.probabilities(labelled, metadata, bool(self.recipe.contextual)) >= self.threshold
+        )
         warning = overlap_warning(self.contents.seen, labelled)
         return replace(evaluation, caveats=(*evaluation.caveats, warning)) if warning else evaluation
 
@@ -109,15 +112,18 @@ class Tagger:
         write_folder(Path(folder).expanduser(), self.contents, overwrite)
 
     def _chunks(
-        self, texts: Iterable[tuple[Text, Iterable[Sentence]]], metadata: Metadata
+        self, texts: Iterable[tuple[Text, Iterable[Sentence]]], metadata: Metadata, size: int
     ) -> Iterator[list[tuple[str, Sentence, dict[str, Any]]]]:
+        # If the texts are all at hand, one that lacks a field is refused before any is tagged.
+        for text, _ in texts if isinstance(texts, Sequence) else ():
+            self._field_inputs(text, metadata)
         chunk, tokens = [], 0
         for text, sentences in texts:
             values = self._field_inputs(text, metadata)
             for sentence in sentences:
                 chunk.append((text.id, sentence, values))
                 tokens += len(sentence.words)
-                if tokens >= TOKENS_AT_ONCE:
+                if tokens >= size:
                     yield chunk
                     chunk, tokens = [], 0
         if chunk:

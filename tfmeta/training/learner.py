@@ -9,16 +9,15 @@ import numpy as np
 from tfmeta.corpus.metadata import is_numeric
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.corpus.tables import column_name
-from tfmeta.errors import TfmetaError
 from tfmeta.features.encoded import Encoded
 from tfmeta.features.fields import Field, plain
 from tfmeta.network.builder import InputSizes
 from tfmeta.recipes import Recipe
-from tfmeta.scoring.folds import hold_out
 from tfmeta.training.ensembles import member_recipes
 from tfmeta.training.prediction import Questions, on_device, vote
+from tfmeta.training.stages import hold_out_each, make_stages
 from tfmeta.training.targets import make_targets
-from tfmeta.training.trainer import Stage, Trainer, Validation, threshold_for
+from tfmeta.training.trainer import Trainer, Validation, threshold_for
 
 Record = dict[str, Any]
 
@@ -72,24 +71,26 @@ class Learner:
         seed: int,
         split: str = "text",
         valid: np.ndarray | None = None,
+        known: np.ndarray | None = None,
         on_epoch: Callable[[Record], None] = lambda record: None,
     ) -> Fitted:
-        """`train` lists sentences for each corpus. Without `valid`, some of each are held out to validate."""
-        pairs = [self.divide(part, seed, split) if valid is None else (part, valid) for part in train]
-        pairs = [(kept[self.targets.useful[kept]], held) for kept, held in pairs]
-        if not (pairs := [(kept, held) for kept, held in pairs if len(kept)]):
-            raise TfmetaError("None of the training sentences has a labelled word to learn from.")
-        texts = np.unique(self.encoded.texts[np.concatenate([kept for kept, _ in pairs])])
+        """`train` lists sentences for each corpus. Without `valid`, some of each are held out to validate.
+
+        `known` marks the sentences that `start` has seen.
+        """
+        recipe, encoded = self.recipe, self.encoded
+        if valid is None:
+            pairs = hold_out_each(encoded, train, recipe.validation_share, seed, split, known)
+        else:
+            pairs = [(part, valid) for part in train]
+        stages = make_stages(recipe, encoded, self.targets, train, pairs)
+        texts = np.unique(encoded.texts[np.concatenate([part for stage in stages for part in stage.parts])])
         fields = [own.learn([self.values[own.name][text] for text in texts]) for own in self.fields]
         metadata = self.metadata(fields)
+        validations = [self.validation(stage.validation, metadata) for stage in stages]
 
-        stages = []
-        for group in [[pair] for pair in pairs] if self.recipe.order == "sequential" else [pairs]:
-            parts, held = [kept for kept, _ in group], np.unique(np.concatenate([held for _, held in group]))
-            parts = [np.concatenate(parts)] if self.recipe.order == "shuffled" else parts
-            stages.append(Stage(parts, self.validation(held, metadata), metadata))
-
-        fitted = Fitted([], fields, 0.5 if self.recipe.threshold == "tuned" else self.recipe.threshold)
+        untuned = self.start.threshold if self.start else 0.5
+        fitted = Fitted([], fields, untuned if recipe.threshold == "tuned" else recipe.threshold)
         for member, trainer in enumerate(self.trainers):
             rng = np.random.default_rng([seed, member])
             trainer.reset(int(rng.integers(2**31)))
@@ -97,14 +98,14 @@ class Learner:
                 trainer.network.set_weights(self.start.weights[member])
             trainer.network.set_scales(fields)
             for number, stage in enumerate(stages):
-                for record in trainer.train(stage, rng):
+                for record in trainer.train(stage.parts, metadata, validations[number], rng):
                     fitted.history.append({"member": member, "stage": number} | record)
                     on_epoch(fitted.history[-1])
             fitted.weights.append(trainer.network.get_weights())
         self.loaded = fitted
-        if last := stages[-1].validation:
+        if last := validations[-1]:
             fitted.threshold = threshold_for(self.recipe, last.gold, self.answer(last.questions))
-            fitted.validation = held
+            fitted.validation = stages[-1].validation
         return fitted
 
     def predict(self, sentences: np.ndarray, fitted: Fitted) -> np.ndarray:
@@ -121,17 +122,9 @@ class Learner:
     def metadata(self, fields: Sequence[Field]) -> dict[str, np.ndarray]:
         return {own.name: own.encode(self.values[own.name])[self.encoded.texts] for own in fields}
 
-    def divide(self, sentences: np.ndarray, seed: int, split: str) -> tuple[np.ndarray, np.ndarray]:
-        groups = self.encoded.groups[sentences] if split == "text" else sentences
-        held = hold_out(groups, self.encoded.inputs.lengths[sentences], self.recipe.validation_share, seed)
-        return sentences[~held], sentences[held]
-
     def validation(self, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]) -> Validation | None:
-        """Sentences with no metaphor among them can choose neither an epoch nor a threshold."""
+        if not len(sentences):
+            return None
         tokens = self.encoded.inputs.tokens(sentences)
         gold = np.where(self.targets.scored[tokens], self.encoded.labels[tokens], UNLABELLED)
-        return (
-            Validation(Questions(self.encoded.inputs, sentences, metadata), gold)
-            if (gold == 1).any()
-            else None
-        )
+        return Validation(Questions(self.encoded.inputs, sentences, metadata), gold)

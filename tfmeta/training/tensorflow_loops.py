@@ -1,4 +1,4 @@
-"""Runs a plan under TensorFlow: one call and one graph, whatever the number and shapes of the batches."""
+"""Runs a plan under TensorFlow: one graph, whatever the number and shapes of the batches."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,12 +7,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tfmeta.errors import TfmetaError
 from tfmeta.network.builder import Network
 from tfmeta.network.gathering import Tensor
 from tfmeta.training.batching import Plan
 from tfmeta.training.steps import Updater, batch_at, batch_loss, batch_probabilities
 
 Arrays = Mapping[str, Tensor]
+# Python sees Ctrl-C only between calls.
+BATCHES_PER_CALL = 64
 
 
 class TracedOnce:
@@ -29,7 +32,12 @@ class TracedOnce:
         if self.traced is None:
             signature = keras.tree.map_structure(any_length, (arrays, plan))
             self.traced = tf.function(self.function, input_signature=signature, autograph=False)
-        return self.traced(arrays, plan).numpy()
+        try:
+            return self.traced(arrays, plan).numpy()
+        except tf.errors.ResourceExhaustedError:
+            raise TfmetaError(
+                "Memory ran out. Try a smaller --set batch_size, or shorter sentences."
+            ) from None
 
 
 def over_batches(plan: Plan, step: Callable[[Tensor, Any], Any], start: Any) -> Any:
@@ -79,4 +87,11 @@ def training_loop(
 
         return over_batches(plan, step, 0.0)
 
-    return TracedOnce(train)
+    traced = TracedOnce(train)
+
+    def train_in_parts(arrays: Arrays, plan: Plan) -> np.ndarray:
+        bounds = np.split(plan.bounds, range(BATCHES_PER_CALL, len(plan.bounds), BATCHES_PER_CALL))
+        tensors = keras.tree.map_structure(tf.constant, plan)
+        return np.sum([traced(arrays, tensors._replace(bounds=part)) for part in bounds])
+
+    return train_in_parts

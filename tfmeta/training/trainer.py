@@ -25,15 +25,6 @@ class Validation(NamedTuple):
     gold: np.ndarray
 
 
-class Stage(NamedTuple):
-    """Training that runs to its own end. Each epoch goes through `parts`, lists of sentences, in turn."""
-
-    parts: Sequence[np.ndarray]
-    validation: Validation | None
-    # Each field's input per sentence.
-    metadata: Mapping[str, np.ndarray]
-
-
 def threshold_for(recipe: Recipe, gold: np.ndarray, probabilities: np.ndarray) -> float:
     return best_threshold(gold, probabilities) if recipe.threshold == "tuned" else recipe.threshold
 
@@ -71,10 +62,19 @@ class Trainer:
         for variable, value in zip(self.network.model.variables, self.fresh, strict=True):
             variable.assign(value)
 
-    def train(self, stage: Stage, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
-        """Yield each epoch's record, and end with the weights of the best epoch (unvalidated: the last)."""
+    def train(
+        self,
+        sentences: Sequence[np.ndarray],
+        metadata: Mapping[str, np.ndarray],
+        validation: Validation | None,
+        rng: np.random.Generator,
+    ) -> Iterator[dict[str, Any]]:
+        """Yield each epoch's record, and end with the weights of the best epoch (unvalidated: the last).
+
+        An epoch goes through the lists of `sentences` in turn. `metadata` has each field's input per sentence.
+        """
         recipe = self.recipe
-        parts = [cut_stretches(self.inputs, part, recipe.piece_length) for part in stage.parts]
+        parts = [cut_stretches(self.inputs, part, recipe.piece_length) for part in sentences]
         everything = Stretches(*map(np.concatenate, zip(*parts, strict=True)))
         size = max(1, min(recipe.batch_size, len(everything.lengths) // recipe.fewest_batches))
         # One divisor for all batches, so that a token of a short batch counts no more than others.
@@ -95,14 +95,14 @@ class Trainer:
                 updater.optimizer.learning_rate = (
                     updater.rate * decay * (tokens_per_batch if updater.sparse else 1)
                 )
-            plan = self.plan_epoch(parts, size, weights, stage.metadata, rng)
+            plan = self.plan_epoch(parts, size, weights, metadata, rng)
             loss = float(self.loop(self.arrays, plan)) / len(plan.bounds)
             if not np.isfinite(loss):
                 raise TfmetaError(
                     f"The loss turned NaN or infinite in epoch {epoch}. The usual cause is too high a rate.\n"
                     f"Try --set learning_rate={recipe.learning_rate / 10:g}."
                 )
-            f1 = self.validate(stage.validation) if stage.validation else None
+            f1 = self.validate(validation) if validation else None
             yield {"epoch": epoch, "loss": loss, "validation_f1": f1}
             # A model that marks nothing yet has not peaked.
             if f1 is None or f1 > best_f1 or f1 == best_f1 == 0:

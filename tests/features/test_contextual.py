@@ -1,0 +1,61 @@
+import socket
+
+import keras_hub
+import numpy as np
+import pytest
+
+from tfmeta.errors import TfmetaError
+from tfmeta.features import contextual, handles
+from tfmeta.features.contextual import cached_features, contextual_model
+from tfmeta.features.frozen_encoder import windows
+
+SENTENCES = [["the", "sun", "sets"], ["suns"], ["the", "\u200b", "suns", "set", "the", "sun"] * 9]
+
+
+@pytest.fixture(scope="module")
+def encoder_folder(tmp_path_factory):
+    folder = str(tmp_path_factory.mktemp("encoder"))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "sun", "set", "##s"]
+    keras_hub.models.BertTokenizer(pieces).save_to_preset(folder)
+    keras_hub.models.BertBackbone(len(pieces), 2, 2, 16, 8, max_sequence_length=12).save_to_preset(folder)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["hub_module", "encoder_folder"])
+def test_each_word_gets_features_of_its_own_sentence(kind, request):
+    model = contextual_model(str(request.getfixturevalue(kind)))
+    together = model(SENTENCES)
+    assert together.shape == (58, 16) and np.isfinite(together).all()
+    np.testing.assert_allclose(together, np.concatenate([model([one]) for one in SENTENCES]), atol=5e-3)
+    assert not np.array_equal(together[0], together[4])
+
+
+@pytest.mark.parametrize("length", [1, 10, 11, 15, 16, 97])
+def test_windows_cover_a_sequence_once(length):
+    items = list(range(length))
+    assert [item for window, used in windows(length, 10) for item in items[window][used]] == items
+
+
+def test_features_are_computed_once_per_content(hub_module, monkeypatch):
+    first = cached_features(str(hub_module), SENTENCES)
+    monkeypatch.setattr(contextual, "contextual_model", lambda _: lambda _: np.zeros(1))
+    np.testing.assert_array_equal(cached_features(str(hub_module), SENTENCES), first)
+    assert cached_features(str(hub_module), SENTENCES[::-1]).shape == (1,)
+
+
+def test_a_hub_that_cannot_be_reached_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("TFHUB_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        handle = f"http://127.0.0.1:{deaf.getsockname()[1]}/elmo/3"
+        with pytest.raises(TfmetaError, match=f"{handle} cannot be loaded: .*refused"):
+            contextual_model(handle)
+
+
+def test_a_wrong_handle_and_a_missing_extra_are_explained(hub_module, monkeypatch):
+    with pytest.raises(TfmetaError, match="not a contextual model"):
+        handles.check_handle("elmo")
+    monkeypatch.setattr(handles.importlib.util, "find_spec", lambda _: None)
+    with pytest.raises(TfmetaError, match=r'pip install "\.\[elmo\]"'):
+        handles.check_handle(str(hub_module))

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from tfmeta.features.encoded import Inputs
+from tfmeta.training.batching import cut_stretches, make_plan, shuffled_batches
+from tfmeta.training.steps import batch_at
+
+
+@pytest.mark.parametrize(("piece_length", "sorted_batches"), [(0, 1), (0, 4), (5, 1)])
+def test_an_epoch_holds_each_token_once_with_a_gap_between_sentences(piece_length, sorted_batches):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(1, 20, 100)
+    word_of_token = rng.integers(0, 30, lengths.sum())
+    inputs = Inputs(lengths, {"words": np.zeros(30)}, [], word_of_token, None)
+    stretches = cut_stretches(inputs, np.arange(100), piece_length)
+    plan = make_plan(inputs, *shuffled_batches([stretches], 8, sorted_batches, rng))
+
+    found = []
+    for index in range(len(plan.bounds)):
+        per_token, words, cells, _ = batch_at(plan, index)
+        tokens, cells = per_token["token"], np.asarray(cells)
+        assert words[per_token["word"]].tolist() == word_of_token[tokens].tolist()
+        assert len(set(words)) == len(words)
+        assert cells[per_token["row"], per_token["step"]].tolist() == list(range(1, len(tokens) + 1))
+        flat = np.pad(cells, [(0, 0), (0, 1)]).ravel()
+        runs = [
+            tokens[run[run > 0] - 1].tolist()
+            for run in np.split(flat, np.flatnonzero(flat == 0))
+            if run.any()
+        ]
+        assert len(runs) <= 8
+        found += runs
+    assert sorted(found) == [
+        list(range(start, start + length)) for _, start, length in zip(*stretches, strict=True)
+    ]
+    assert stretches.lengths.sum() == lengths.sum() and stretches.lengths.max() == (piece_length or 19)

@@ -1,0 +1,155 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tfmeta.corpus import Corpus, Sentence, Text
+from tfmeta.errors import TfmetaError
+from tfmeta.features.encoding import encode_corpora
+from tfmeta.recipes import load_recipe
+from tfmeta.scoring.metrics import score
+from tfmeta.training import tensorflow_loops
+from tfmeta.training.learner import Learner
+from tfmeta.training.stages import hold_out_each
+
+QUICK = {"lstm_units": 4, "similarity_size": 4, "embedding_size": 4, "epochs": 2, "fewest_batches": 1}
+
+
+def learner_for(corpora, **settings):
+    recipe = load_recipe(None, settings)
+    return Learner(recipe, encode_corpora(recipe, corpora))
+
+
+def planted_corpus():
+    """Only the genre decides whether "storm" is a metaphor."""
+    rng, texts = np.random.default_rng(0), []
+    fillers = ["the", "a", "came", "was", "here", "over", "today", "again", "big", "slow", "we", "saw"]
+    for number in range(60):
+        genre, sentences = ("poem", "forecast")[number % 2], []
+        for line in range(8):
+            words = [*rng.choice(fillers, rng.integers(3, 9)).tolist()]
+            words.insert(rng.integers(len(words)), "storm")
+            labels = tuple(int(word == "storm" and genre == "poem") for word in words)
+            sentences.append(Sentence(str(line), tuple(words), labels))
+        texts.append(Text(f"t{number}", tuple(sentences), {"genre": genre}))
+    return Corpus("planted", tuple(texts))
+
+
+@pytest.mark.parametrize("entry", ["word", "sentence", None])
+def test_the_default_recipe_learns_a_label_that_only_metadata_decides(entry):
+    corpus = planted_corpus()
+    learner = learner_for([corpus], **({"metadata": "genre", "metadata_entry": entry} if entry else {}))
+    train, test = np.split(np.arange(480), [384])
+    fitted = learner.fit([train], seed=0)
+    f1 = score(corpus.labels[corpus.starts[384] :], learner.predict(test, fitted) >= fitted.threshold).f1
+    assert f1 > 0.97 if entry else f1 < 0.75
+
+
+@pytest.mark.parametrize("order", ["shuffled", "concatenated", "sequential"])
+def test_sentences_are_fed_in_the_order_that_is_named(order, demo):
+    learner = learner_for([demo], order=order, validation_share=0, **QUICK)
+    first, second = np.split(np.arange(len(demo.sentences)), [200])
+    sentence_of_token, epochs = np.repeat(np.arange(len(demo.sentences)), demo.lengths), []
+
+    def record(_, plan):
+        epochs.append(list(dict.fromkeys(sentence_of_token[plan.per_token["token"]].tolist())))
+        return 0.0
+
+    learner.trainers[0].loop = record
+    learner.fit([first, second], seed=0)
+    corpora = ["".join("AB"[sentence >= 200] for sentence in epoch) for epoch in epochs]
+    a, b = "A" * len(first), "B" * len(second)
+    if order == "shuffled":
+        assert ["".join(sorted(epoch)) for epoch in corpora] == [a + b] * 2
+        assert all(epoch.count("AB") > 50 for epoch in corpora)
+    else:
+        assert corpora == ([a + b] * 2 if order == "concatenated" else [a, a, b, b])
+    assert epochs[0] != epochs[1] and epochs[0] != sorted(epochs[0])
+
+
+def test_folds_and_sentence_lengths_cause_no_new_trace(demo, monkeypatch):
+    traced = []
+    for name in ("batch_loss", "batch_probabilities"):
+        original = getattr(tensorflow_loops, name)
+        monkeypatch.setattr(tensorflow_loops, name, lambda *a, f=original: traced.append(f.__name__) or f(*a))
+    learner = learner_for([demo], **QUICK, batch_size=4)
+    for seed, sentences in enumerate(np.split(np.argsort(demo.lengths), [100, 110])):
+        learner.predict(sentences[::2], learner.fit([sentences], seed=seed))
+    assert sorted(traced) == ["batch_loss", "batch_probabilities"]
+
+
+def test_a_text_that_validates_is_not_trained_on_through_another_corpus(demo):
+    encoded = encode_corpora(load_recipe(), [demo, replace(demo, texts=demo.texts[:30])])
+    pairs = hold_out_each(encoded, np.split(np.arange(len(encoded.texts)), [435]), 0.2, 0, "text", None)
+    kept, held = (set(encoded.groups[np.concatenate(parts)]) for parts in zip(*pairs, strict=True))
+    assert len(held) > 8 and not kept & held
+
+
+def test_a_fit_depends_on_its_own_sentences_and_seed_alone(demo):
+    settings = QUICK | {"metadata": "prompt,text_id,text_length", "recurrent_dropout": 0.2}
+    learner = learner_for([demo], **settings)
+    train = np.flatnonzero(demo.text_of_sentence < 40)
+    test = np.flatnonzero(demo.text_of_sentence >= 40)
+    fitted = learner.fit([train], seed=3)
+    expected = learner.predict(test, fitted)
+    other = learner.fit([test], seed=4)
+    assert not np.allclose(learner.predict(test, other), expected)
+    np.testing.assert_array_equal(learner.predict(test, fitted), expected)
+    np.testing.assert_array_equal(learner.predict(test, learner.fit([train], seed=3)), expected)
+
+    def flipped(text):
+        labels = (tuple(1 - label for label in sentence.labels) for sentence in text.sentences)
+        return replace(
+            text, sentences=tuple(map(lambda s, new: replace(s, labels=new), text.sentences, labels))
+        )
+
+    changed = learner_for(
+        [replace(demo, texts=(*demo.texts[:40], *map(flipped, demo.texts[40:])))], **settings
+    )
+    again = changed.fit([train], seed=3)
+    np.testing.assert_array_equal(changed.predict(test, again), expected)
+    assert again.threshold == fitted.threshold
+
+    _, ids, length = fitted.fields
+    trained_on = np.unique(demo.text_of_sentence[np.setdiff1d(train, fitted.validation)])
+    assert ids.values == tuple(demo.texts[text].id for text in trained_on)
+    assert length.mean == pytest.approx(np.bincount(demo.text_of_token)[trained_on].mean())
+
+
+def test_a_loss_that_turns_nan_is_reported(demo):
+    learner = learner_for([demo], **QUICK, learning_rate=1e38)
+    with pytest.raises(TfmetaError, match=r"NaN.*\n.*learning_rate"):
+        learner.fit([np.arange(400)], seed=0)
+
+
+WITHOUT_TENSORFLOW = """
+import sys
+sys.modules["tensorflow"] = None
+import numpy as np
+from tfmeta.features.encoded import Encoded, Inputs
+from tfmeta.recipes import load_recipe
+from tfmeta.training import tensorflow_loops
+from tfmeta.training.learner import Learner
+from tfmeta.training.stages import hold_out_each
+
+rng = np.random.default_rng(0)
+lengths = rng.integers(3, 5, 64)
+tokens = rng.integers(0, 6, lengths.sum()).astype("int32")
+words = {"word_hashes": rng.integers(1, 999, (6, 16), "int32"), "word_pos": np.arange(6, dtype="int32")}
+words["word_characters"] = rng.integers(1, 99, (6, 4), "int32")
+listed = dict.fromkeys(("all_pos", "verbs"), tokens >= 0)
+inputs = Inputs(lengths, words, list("abcdef"), tokens, None)
+encoded = Encoded(inputs, (tokens == 0).astype("int8"), listed, np.arange(64), np.arange(64), {"l1": ["x", "y"] * 32})
+settings = {"lstm_units": 4, "transformer_width": 4, "recurrent_dropout": 0.1, "metadata": "l1", "batch_size": 8}
+learner = Learner(load_recipe("kumar", settings | {"validation_share": 0, "decay": 1, "epochs": 8}), encoded)
+probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))
+print(probabilities[tokens == 0].mean() - probabilities[tokens > 0].mean())
+"""
+
+
+def test_the_joint_model_learns_under_jax_with_no_tensorflow():
+    command, environment = [sys.executable, "-c", WITHOUT_TENSORFLOW], os.environ | {"KERAS_BACKEND": "jax"}
+    assert float(subprocess.check_output(command, env=environment)) > 0.2

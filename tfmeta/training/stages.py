@@ -1,0 +1,76 @@
+"""Which sentences each stage of training learns from, and which validate it."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tfmeta.errors import TfmetaError
+from tfmeta.features.encoded import Encoded
+from tfmeta.recipes import Recipe
+from tfmeta.scoring.folds import hold_out
+from tfmeta.training.targets import Targets
+
+log = logging.getLogger(__name__)
+
+# With fewer metaphors or literal words than this, the best validation F1 is luck.
+FEWEST_OF_EACH_LABEL = 10
+
+
+class Stage(NamedTuple):
+    """Training that runs to its own end. Each epoch goes through `parts`, lists of sentences, in turn."""
+
+    parts: list[np.ndarray]
+    validation: np.ndarray
+
+
+def hold_out_each(
+    encoded: Encoded,
+    train: Sequence[np.ndarray],
+    share: float,
+    seed: int,
+    split: str,
+    known: np.ndarray | None,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return each corpus's kept and held-out sentences. Those `known` to the model cannot validate it."""
+    groups = encoded.groups if split == "text" else np.arange(len(encoded.groups))
+    held = [part[hold_out(groups[part], encoded.inputs.lengths[part], share, seed)] for part in train]
+    held = held if known is None else [part[~known[part]] for part in held]
+    pairs = []
+    for index, part in enumerate(train):
+        elsewhere = np.concatenate([part[:0], *held[:index], *held[index + 1 :]])
+        pairs.append(
+            (part[~np.isin(part, held[index]) & ~np.isin(groups[part], groups[elsewhere])], held[index])
+        )
+    return pairs
+
+
+def make_stages(
+    recipe: Recipe,
+    encoded: Encoded,
+    targets: Targets,
+    train: Sequence[np.ndarray],
+    pairs: Sequence[tuple[np.ndarray, np.ndarray]],
+) -> list[Stage]:
+    """`pairs` divides each corpus of `train`. Sentences too few to validate are trained on after all."""
+    corpora = range(len(train))
+    stages = []
+    for group in [[index] for index in corpora] if recipe.order == "sequential" else [corpora]:
+        parts, held = [pairs[i][0] for i in group], np.unique(np.concatenate([pairs[i][1] for i in group]))
+        tokens = encoded.inputs.tokens(held)
+        if (
+            np.bincount(encoded.labels[tokens[targets.scored[tokens]]], minlength=2).min()
+            < FEWEST_OF_EACH_LABEL
+        ):
+            if recipe.validation_share or len(held):
+                log.info(
+                    f"fewer than {FEWEST_OF_EACH_LABEL} new metaphors or literal words are there to validate on, "
+                    "so the last epoch is kept and the threshold is not tuned."
+                )
+            parts, held = [train[i] for i in group], held[:0]
+        if parts := [useful for part in parts if len(useful := part[targets.useful[part]])]:
+            stages.append(Stage([np.concatenate(parts)] if recipe.order == "shuffled" else parts, held))
+    if not stages:
+        raise TfmetaError("None of the training sentences has a labelled word to learn from.")
+    return stages
