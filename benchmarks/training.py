@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 
 from tfmeta.corpus import for_learning, read_corpus
-from tfmeta.corpus.model import ALL_POS
+from tfmeta.corpus.model import ALL_POS, token_indexes
 from tfmeta.corpus.pos import PENN_TAGS
 from tfmeta.recipes import load_recipe
 from tfmeta.reports.console import print_table
@@ -50,7 +50,27 @@ def run(*commands):
     return [json.loads(job.result()) for job in jobs], seconds, peak / 1e9
 
 
-def save_inputs(recipe, corpus, path):
+def recorded_batches(recipe, encoded, sentences):
+    """Return the first token of each piece that tfmeta would train on, as int[epochs, batches, size]."""
+    from tfmeta.training.learner import Learner
+
+    learner, epochs = Learner(recipe, encoded), []
+    positions = token_indexes(0 * encoded.inputs.lengths, encoded.inputs.lengths)
+
+    def record(_, plan):
+        batches = np.full((len(plan.bounds), recipe.batch_size), -1)
+        for batch, tokens in zip(batches, np.split(plan.per_token["token"], plan.bounds[1:, 0]), strict=True):
+            firsts = tokens[positions[tokens] % recipe.piece_length == 0]
+            batch[: len(firsts)] = firsts
+        epochs.append(batches)
+        return 0
+
+    learner.trainers[0].loop = record
+    learner.fit([sentences], seed=recipe.seed)
+    return np.array(epochs)
+
+
+def save_inputs(recipe, corpus, path, recorded_folds=()):
     """The peers get tfmeta's arrays ready-made, so reading and encoding count against tfmeta alone."""
     start_tensorflow()
     from tfmeta.features.encoding import encode_corpora
@@ -58,40 +78,35 @@ def save_inputs(recipe, corpus, path):
 
     encoded = encode_corpora(recipe, [corpus])
     inputs, targets = encoded.inputs, make_targets(recipe, encoded)
+    folds = cv_folds(corpus, recipe, FOLDS)
     np.savez(
         path,
+        **{
+            f"batches_{fold}": recorded_batches(recipe, encoded, np.flatnonzero(folds != fold))
+            for fold in recorded_folds
+        },
         **inputs.words,
         **({} if inputs.contextual is None else {"contextual": inputs.contextual}),
         word_of_token=inputs.word_of_token,
         lengths=inputs.lengths,
         labels=targets.labels,
         useful=targets.useful,
-        folds=cv_folds(corpus, recipe, FOLDS),
+        folds=folds,
         tags=len(PENN_TAGS),
     )
 
 
 def stemle(options, inputs):
-    recipe = load_recipe("stemle", {"vectors": options.vectors})
+    recipe = load_recipe("stemle", {"vectors": options.vectors, "epochs": options.epochs})
     corpus = for_learning(read_corpus(options.data), keep_unannotated=True)
-    save_inputs(recipe, corpus, inputs)
+    save_inputs(recipe, corpus, inputs, range(options.peer_folds * options.same_batches))
     fold_of_token, listed = np.repeat(cv_folds(corpus, recipe, FOLDS), corpus.lengths), corpus.tracks[ALL_POS]
     cores, shared = psutil.cpu_count(), range(options.peer_folds)
 
     def ours():
         recipe = ["--preset", "stemle", "--epochs", options.epochs, "--set", "keep_unannotated=true"]
-        command = [
-            "-m",
-            "tfmeta",
-            "cv",
-            "--data",
-            options.data,
-            "--vectors",
-            options.vectors,
-            *recipe,
-            "--json",
-        ]
-        (output,), seconds, memory = run(command)
+        data = ["--data", options.data, "--vectors", options.vectors]
+        (output,), seconds, memory = run(["-m", "tfmeta", "cv", *data, *recipe, "--json"])
         scores = [output["folds"][fold]["tracks"][ALL_POS] for fold in shared]
         hits = np.array([own["recall"] * own["positives"] for own in scores])
         marked = hits / [own["precision"] for own in scores]
@@ -110,8 +125,8 @@ def stemle(options, inputs):
 
     systems = {
         "tfmeta": ours,
-        "keras": lambda: peer("keras", cores, [shared]),
-        "torch": lambda: peer("torch", cores, [shared]),
+        "keras": lambda: peer("keras", options.threads, [shared]),
+        "torch": lambda: peer("torch", options.threads, [shared]),
         "torch-processes": lambda: peer("torch", 1, [[fold] for fold in range(cores)]),
     }
     return systems, ("Seconds for ten folds", f"F1 on {len(shared)} folds")
@@ -144,6 +159,8 @@ def main():
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--epochs", type=int, default=20, help="stemle")
     parser.add_argument("--peer-folds", type=int, default=3, help="stemle")
+    parser.add_argument("--same-batches", action="store_true", help="stemle: the peers get tfmeta's batches")
+    parser.add_argument("--threads", type=int, default=psutil.cpu_count(), help="stemle: the peers' threads")
     parser.add_argument("--contextual", default="", help="joint")
     parser.add_argument("--batch-size", type=int, default=4, help="joint")
     parser.add_argument("--sentences", type=int, default=800, help="joint: the size of the sample")

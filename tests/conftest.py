@@ -52,7 +52,7 @@ def small_table(tmp_path_factory, demo):
 
 @pytest.fixture(scope="session")
 def hub_module(tmp_path_factory):
-    """A small TF-Hub module with ELMo's signature. A word's output depends on its sentence, not on padding."""
+    """A small TF-Hub module with ELMo's signature. A word's output depends on its sentence alone."""
     import tensorflow as tf
 
     module = tf.Module()

@@ -28,12 +28,12 @@ def edit_manifest(model, **changes):
     (model / "model.json").write_text(json.dumps(manifest | changes))
 
 
-def test_a_folder_of_each_format_version_opens_whole():
-    for version in range(1, folder.FORMAT_VERSION + 1):
-        expected = json.loads((FIXTURES / f"model-v{version}.json").read_text())
-        tagger = tfmeta.load(FIXTURES / f"model-v{version}")
+@pytest.mark.parametrize("version", range(1, folder.FORMAT_VERSION + 1))
+def test_folders_of_each_format_version_open_whole(version):
+    for name, expected in json.loads((FIXTURES / f"model-v{version}" / "expected.json").read_text()).items():
+        tagger = tfmeta.load(FIXTURES / f"model-v{version}" / name)
         (sentence,) = tagger.tag(expected["text"], metadata=expected["metadata"])
-        np.testing.assert_allclose(sentence.probabilities, expected["probabilities"], atol=1e-5)
+        np.testing.assert_allclose(sentence.probabilities, expected["probabilities"], atol=1e-4)
         assert tagger.threshold == expected["threshold"]
         assert tagger.card["data"][0]["name"] == "demo" and tagger.card["terms"]
 

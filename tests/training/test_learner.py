@@ -136,15 +136,16 @@ from tfmeta.training.learner import Learner
 from tfmeta.training.stages import hold_out_each
 
 rng = np.random.default_rng(0)
-lengths = rng.integers(3, 5, 64)
+lengths = np.full(64, 4)
 tokens = rng.integers(0, 6, lengths.sum()).astype("int32")
 words = {"word_hashes": rng.integers(1, 999, (6, 16), "int32"), "word_pos": np.arange(6, dtype="int32")}
 words["word_characters"] = rng.integers(1, 99, (6, 4), "int32")
 listed = dict.fromkeys(("all_pos", "verbs"), tokens >= 0)
 inputs = Inputs(lengths, words, list("abcdef"), tokens, None)
-encoded = Encoded(inputs, (tokens == 0).astype("int8"), listed, np.arange(64), np.arange(64), {"l1": ["x", "y"] * 32})
-settings = {"lstm_units": 4, "transformer_width": 4, "recurrent_dropout": 0.1, "metadata": "l1", "batch_size": 8}
-learner = Learner(load_recipe("kumar", settings | {"validation_share": 0, "decay": 1, "epochs": 8}), encoded)
+texts = np.arange(64)
+encoded = Encoded(inputs, (tokens == 0).astype("int8"), listed, texts, texts, {"l1": ["x", "y"] * 32})
+settings = {"lstm_units": 4, "transformer_width": 4, "recurrent_dropout": 0.1, "metadata": "l1"}
+learner = Learner(load_recipe("kumar", settings | {"validation_share": 0, "epochs": 4}), encoded)
 probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))
 print(probabilities[tokens == 0].mean() - probabilities[tokens > 0].mean())
 """

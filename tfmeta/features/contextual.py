@@ -60,7 +60,7 @@ def cached_features(handle: str, sentences: Sentences) -> np.ndarray:
 
 
 def checked_probe(handle: str, expected: Sequence[float]) -> list[float]:
-    """Return a few features of a fixed sentence. They tell a model by what it does, wherever it comes from."""
+    """Return a few features of a fixed sentence. They tell a model by what it does, wherever it lies."""
     found = cached_features(handle, PROBE)[2, :16].tolist() if handle else []
     if expected and not (len(found) == len(expected) and np.allclose(found, expected, rtol=0.02, atol=0.02)):
         raise TfmetaError(

@@ -65,8 +65,8 @@ def make_stages(
         ):
             if recipe.validation_share or len(held):
                 log.info(
-                    f"fewer than {FEWEST_OF_EACH_LABEL} new metaphors or literal words are there to validate on, "
-                    "so the last epoch is kept and the threshold is not tuned."
+                    f"fewer than {FEWEST_OF_EACH_LABEL} new metaphors or literal words are there to "
+                    "validate on, so the last epoch is kept and the threshold is not tuned."
                 )
             parts, held = [train[i] for i in group], held[:0]
         if parts := [useful for part in parts if len(useful := part[targets.useful[part]])]:

@@ -71,7 +71,7 @@ class Trainer:
     ) -> Iterator[dict[str, Any]]:
         """Yield each epoch's record, and end with the weights of the best epoch (unvalidated: the last).
 
-        An epoch goes through the lists of `sentences` in turn. `metadata` has each field's input per sentence.
+        An epoch goes through the lists of `sentences` in turn. `metadata` has a value per sentence.
         """
         recipe = self.recipe
         parts = [cut_stretches(self.inputs, part, recipe.piece_length) for part in sentences]
