@@ -28,7 +28,9 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # A process that has imported TensorFlow hands 1 down to its children, so that is not the user's wish.
+    if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     # Off by default on some processors, where it still halves the time of small batched products.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")

@@ -13,6 +13,7 @@ import tfmeta
 from tfmeta.corpus import Corpus
 from tfmeta.network.builder import Network
 from tfmeta.recipes import PRESETS
+from tfmeta.training.ensembles import member_recipes
 
 SMALL = {"lstm_units": 6, "transformer_width": 8, "similarity_size": 5, "embedding_size": 4, "epochs": 1}
 CASES = {name: {"preset": name} for name in PRESETS} | {
@@ -54,8 +55,12 @@ def test_training_moves_every_weight(tagger):
     """No optimizer here moves a weight that gets no gradient."""
     for member, weights in enumerate(tagger.contents.weights):
         seed = int(np.random.default_rng([tagger.recipe.seed, member]).integers(2**31))
-        fresh = Network(tagger.recipe, tagger.engine.sizes, seed).weights
+        fresh = Network(member_recipes(tagger.recipe)[member], tagger.engine.sizes, seed).weights
         assert fresh.keys() == weights.keys()
+        kernel = next(name for name in fresh if name.endswith("encoder.0"))
+        assert np.corrcoef(weights[kernel].ravel(), fresh[kernel].numpy().ravel())[0, 1] > 0.5, (
+            "not its start"
+        )
         for name, weight in fresh.items():
             if weight.trainable and weight.shape == weights[name].shape:
                 assert np.abs(weights[name] - weight.numpy()).max() > 0, name

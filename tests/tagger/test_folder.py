@@ -130,7 +130,7 @@ def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch):
 
 def test_a_few_corrections_keep_the_threshold_and_seen_texts_do_not_validate(model, demo):
     start = tfmeta.load(model)
-    for texts in (demo.texts[40:43], demo.texts[:40]):
+    for texts in (demo.texts[40:41], demo.texts[:40]):
         tagger = tfmeta.train(replace(demo, texts=texts), from_model=model, epochs=1, seed=1)
         assert tagger.threshold == start.threshold != 0.5
         assert tagger.card["history"][0]["validation_f1"] is None

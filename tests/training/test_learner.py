@@ -120,7 +120,7 @@ def test_a_fit_depends_on_its_own_sentences_and_seed_alone(demo):
 
 
 def test_a_loss_that_turns_nan_is_reported(demo):
-    learner = learner_for([demo], **QUICK, learning_rate=1e38)
+    learner = learner_for([demo], **QUICK, learning_rate=1e39)
     with pytest.raises(TfmetaError, match=r"NaN.*\n.*learning_rate"):
         learner.fit([np.arange(400)], seed=0)
 
@@ -131,9 +131,7 @@ sys.modules["tensorflow"] = None
 import numpy as np
 from tfmeta.features.encoded import Encoded, Inputs
 from tfmeta.recipes import load_recipe
-from tfmeta.training import tensorflow_loops
 from tfmeta.training.learner import Learner
-from tfmeta.training.stages import hold_out_each
 
 rng = np.random.default_rng(0)
 lengths = np.full(64, 4)

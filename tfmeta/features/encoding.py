@@ -39,7 +39,7 @@ def hash_rows(words: tf.Tensor) -> tf.Tensor:
     # The second key is that of another string, so that words which collide once still differ.
     own = tf.stack([word_keys(words), word_keys(lowered + " ")], axis=1) % buckets
     start = tf.strings.substr(lowered, 0, room + SUBWORD_LENGTH, unit="UTF8_CHAR")
-    subwords = subword_rows(start, buckets, SUBWORD_LENGTH, SUBWORD_LENGTH).to_tensor(-1, (None, room))
+    subwords = subword_rows(start, buckets, SUBWORD_LENGTH, SUBWORD_LENGTH).to_tensor(-1, shape=(None, room))
     return tf.concat([tf.cast(own, tf.int32), subwords], axis=1) + 1
 
 

@@ -53,12 +53,8 @@ def find_tables(sources: Sequence[Source], copies: Sequence[Path], given: Sequen
         remember(digest, str(table.path))
 
     def find(source: Source, copy: Path) -> str:
-        for place in (
-            copy,
-            *recalled(source.digest),
-            *(table.path for table in offered.values()),
-            *TABLE_NAMES,
-        ):
+        places: list[str | Path] = [copy, *recalled(source.digest), *given, *TABLE_NAMES]
+        for place in places:
             with suppress(TfmetaError, ValueError):
                 if (table := open_table(place)).digest == source.digest:
                     return str(table.path)
