@@ -119,6 +119,14 @@ def test_a_fit_depends_on_its_own_sentences_and_seed_alone(demo):
     assert length.mean == pytest.approx(np.bincount(demo.text_of_token)[trained_on].mean())
 
 
+def test_averaging_keeps_the_mean_of_later_epochs(demo):
+    learner = learner_for([demo], **QUICK | {"epochs": 4}, averaging=0.9, validation_share=0)
+    network, epochs = learner.trainers[0].network, []
+    fitted = learner.fit([np.arange(99)], seed=0, on_epoch=lambda _: epochs.append(network.get_weights()))
+    for name, weight in fitted.weights[0].items():
+        np.testing.assert_allclose(weight, np.mean([epoch[name] for epoch in epochs[1:]], axis=0), atol=1e-6)
+
+
 def test_a_loss_that_turns_nan_is_reported(demo):
     learner = learner_for([demo], **QUICK, learning_rate=1e39)
     with pytest.raises(TfmetaError, match=r"NaN.*\n.*learning_rate"):

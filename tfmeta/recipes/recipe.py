@@ -83,6 +83,8 @@ class Recipe(BaseModel):
     learning_rate: PositiveFloat = 0.001
     transformer_learning_rate: PositiveFloat = 0.0001
     embedding_learning_rate: PositiveFloat = 1.0
+    weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    averaging: Share = 0.0
     decay_after: NonNegativeInt = 0
     decay: PositiveFloat = 0.3
     batch_size: PositiveInt = 32

@@ -81,7 +81,11 @@ def make_updaters(recipe: Recipe, network: Network) -> list[Updater]:
             )
         rate = recipe.learning_rate if branch.encoder == "bilstm" else recipe.transformer_learning_rate
         updaters.append(
-            Updater(kind(), [w for layer in layers.values() for w in layer.trainable_weights], rate)
+            Updater(
+                kind(weight_decay=recipe.weight_decay or None),
+                [w for layer in layers.values() for w in layer.trainable_weights],
+                rate,
+            )
         )
     for updater in updaters:
         updater.optimizer.build(updater.weights)

@@ -87,7 +87,8 @@ class Trainer:
             for variable in updater.optimizer.variables:
                 variable.assign(ops.zeros(variable.shape, variable.dtype))
 
-        best_f1, best_epoch, best_weights = -1.0, 0, None
+        best_f1, best_epoch = -1.0, 0
+        best_weights = candidate = dict[str, np.ndarray]()
         for epoch in range(1, recipe.epochs + 1):
             decay = recipe.decay if 0 < recipe.decay_after < epoch else 1
             for updater in self.updaters:
@@ -102,16 +103,26 @@ class Trainer:
                     f"The loss turned NaN or infinite in epoch {epoch}. The usual cause is too high a rate.\n"
                     f"Try --set learning_rate={recipe.learning_rate / 10:g}."
                 )
-            f1 = self.validate(validation) if validation else None
+            latest = self.network.get_weights()
+            # The first epoch's weights are too raw to count in the average.
+            past = min(recipe.averaging, (epoch - 2) / (epoch - 1)) if epoch > 2 else 0
+            candidate = (
+                {name: past * candidate[name] + (1 - past) * latest[name] for name in latest}
+                if past
+                else latest
+            )
+            f1 = None
+            if validation:
+                self.network.set_weights(candidate)
+                f1 = self.validate(validation)
+                self.network.set_weights(latest)
             yield {"epoch": epoch, "loss": loss, "validation_f1": f1}
             # A model that marks nothing yet has not peaked.
             if f1 is None or f1 > best_f1 or f1 == best_f1 == 0:
-                best_f1, best_epoch = f1 or 0, epoch
-                best_weights = None if f1 is None else self.network.get_weights()
+                best_f1, best_epoch, best_weights = f1 or 0, epoch, candidate
             elif epoch - best_epoch >= recipe.patience:
                 break
-        if best_weights:
-            self.network.set_weights(best_weights)
+        self.network.set_weights(best_weights)
 
     def plan_epoch(
         self,
