@@ -78,7 +78,8 @@ class Trainer:
         everything = Stretches(*map(np.concatenate, zip(*parts, strict=True)))
         size = max(1, min(recipe.batch_size, len(everything.lengths) // recipe.fewest_batches))
         # One divisor for all batches, so that a token of a short batch counts no more than others.
-        tokens_per_batch = size * everything.lengths.mean()
+        # Pieces count with their padding, as in Keras: gradients are so small that their scale sways RMSprop.
+        tokens_per_batch = size * (recipe.piece_length or everything.lengths.mean())
         extra = metaphor_weight(recipe, self.targets, everything) - 1
         weights = (self.targets.weights * (1 + extra * self.targets.labels) / tokens_per_batch).astype(
             np.float32
