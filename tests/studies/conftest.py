@@ -14,7 +14,7 @@ from tfmeta.studies.local import LocalWorkers
 from tfmeta.studies.study import Condition, Study
 
 FILLERS = ["the", "old", "road", "river", "stone", "went", "under", "green", "house", "bird", "near"]
-TINY = {"epochs": 2, "lstm_units": 8, "embedding_size": 8, "fewest_batches": 8}
+TINY = {"epochs": 2, "lstm_units": 8, "embedding_size": 8, "fewest_batches": 8, "characters": False}
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ from tfmeta.training.learner import Learner
 from tfmeta.training.stages import hold_out_each
 
 QUICK = {"lstm_units": 4, "similarity_size": 4, "embedding_size": 4, "epochs": 2, "fewest_batches": 1}
+QUICK |= {"characters": False}
 
 
 def learner_for(corpora, **settings):

@@ -104,8 +104,10 @@ class Branch:
                 inputs[HASHES]
             )
         if recipe.characters:
-            spelling = self.layer("characters", CharacterCNN, CHARACTER_ROWS)(inputs[CHARACTERS])
-            features = self.layer("highway", Highway)(joined([features, spelling]))
+            spelling = self.layer(
+                "characters", CharacterCNN, CHARACTER_ROWS, recipe.character_size, recipe.character_filters
+            )
+            features = self.layer("highway", Highway)(joined([features, spelling(inputs[CHARACTERS])]))
         if recipe.pos == "one_hot":
             return joined([features, ops.one_hot(inputs[POS], len(PENN_TAGS))])
         if recipe.pos == "embedded":

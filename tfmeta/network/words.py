@@ -8,8 +8,7 @@ from keras import ops
 from tfmeta.features.encoded import WORD_HASHES
 from tfmeta.network.gathering import Tensor, read, take_rows
 
-CHARACTER_SIZE = 50
-FILTERS_BY_WIDTH = {1: 25, 2: 50, 3: 75, 4: 100}
+WIDTHS = (1, 2, 3, 4)
 
 
 @keras.saving.register_keras_serializable("tfmeta")
@@ -43,34 +42,41 @@ class HashedEmbedding(keras.layers.Layer):
 
 @keras.saving.register_keras_serializable("tfmeta")
 class CharacterCNN(keras.layers.Layer):
-    """Maps int[..., characters] to float[..., 250]: convolutions, the maximum over positions, and tanh.
+    """Maps int[..., characters] to float[..., 10 * filters]: convolutions, the maximum, and tanh.
 
-    Character 0 is padding, and the amount of it changes nothing.
+    A convolution has `filters` times its width of filters. Character 0 is padding, and changes nothing.
     """
 
-    def __init__(self, rows: int, **kwargs: Any) -> None:
+    def __init__(self, rows: int, character_size: int = 50, filters: int = 25, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.rows = rows
-        self.size = sum(FILTERS_BY_WIDTH.values())
+        self.character_size = character_size
+        self.filters = filters
+        self.size = filters * sum(WIDTHS)
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         normal = keras.initializers.RandomNormal(stddev=0.25)
-        self.table = self.add_weight((self.rows, CHARACTER_SIZE), normal, name="table")
+        self.table = self.add_weight((self.rows, self.character_size), normal, name="table")
         self.kernels = [
-            self.add_weight((width * CHARACTER_SIZE, filters), "glorot_uniform", name=f"kernel_{width}")
-            for width, filters in FILTERS_BY_WIDTH.items()
+            self.add_weight(
+                (width * self.character_size, width * self.filters), "glorot_uniform", name=f"kernel_{width}"
+            )
+            for width in WIDTHS
         ]
         self.bias = self.add_weight((self.size,), "zeros", name="bias")
 
     def call(self, characters: Tensor) -> Tensor:
         *leading, length = ops.shape(characters)
-        widest = max(FILTERS_BY_WIDTH)
+        widest = max(WIDTHS)
         padded = ops.pad(ops.reshape(characters, (-1, length)), ((0, 0), (0, widest)))
         windows = ops.stack([padded[:, start : start - widest] for start in range(widest)], axis=-1)
-        embedded = ops.reshape(take_rows(read(self.table), windows), (-1, widest * CHARACTER_SIZE))
+        embedded = ops.reshape(take_rows(read(self.table), windows), (-1, widest * self.character_size))
         # With zeros under the narrow filters, all the convolutions are one product.
         kernel = ops.concatenate(
-            [ops.pad(part, ((0, widest * CHARACTER_SIZE - part.shape[0]), (0, 0))) for part in self.kernels],
+            [
+                ops.pad(part, ((0, widest * self.character_size - part.shape[0]), (0, 0)))
+                for part in self.kernels
+            ],
             1,
         )
         responses = ops.reshape(ops.matmul(embedded, kernel), (-1, length, self.size))
@@ -82,7 +88,11 @@ class CharacterCNN(keras.layers.Layer):
         return (*input_shape[:-1], self.size)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"rows": self.rows}
+        return super().get_config() | {
+            "rows": self.rows,
+            "character_size": self.character_size,
+            "filters": self.filters,
+        }
 
 
 @keras.saving.register_keras_serializable("tfmeta")

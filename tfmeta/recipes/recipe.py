@@ -58,6 +58,8 @@ class Recipe(BaseModel):
     vectors: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
     embedding_size: PositiveInt = 32
     characters: bool = False
+    character_size: PositiveInt = 50
+    character_filters: PositiveInt = 25
     pos: Literal["none", "one_hot", "embedded"] = "none"
     pos_size: PositiveInt = 30
     contextual: Annotated[str, BeforeValidator(_as_path)] = ""

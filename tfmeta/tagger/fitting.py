@@ -30,6 +30,7 @@ Data = Corpus | str | Path
 # The keys that decide which weights a model has.
 SHAPE_KEYS = (
     *("embedding_size", "characters", "pos", "pos_size", "metadata", "categories", "metadata_entry"),
+    *("character_size", "character_filters"),
     *("encoder", "lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
 )
 TERMS = (
