@@ -19,6 +19,8 @@ def keras_trainer(threads):
         lstm = keras.layers.LSTM(UNITS, recurrent_dropout=0.25, return_sequences=True)
         # Masking makes this tfmeta's very model, but is slower, so the timed runs do without.
         encoded = keras.layers.Bidirectional(lstm)(keras.layers.Masking()(words) if orders else words)
+        # The product drops the mask, which would change what the loss is divided by.
+        encoded = encoded * 1.0 if orders else encoded
         model = keras.Model(words, keras.layers.Dense(1, "sigmoid")(encoded))
         model.compile(keras.optimizers.RMSprop(RATE), "binary_crossentropy")
         fit = partial(model.fit, batch_size=BATCH, verbose=0)
