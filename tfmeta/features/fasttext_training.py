@@ -76,7 +76,9 @@ def train_vectors(
 def _choose_engine(settings: Settings) -> str:
     installed, seeded = importlib.util.find_spec("fasttext") is not None, settings.seed is not None
     if settings.engine == "fasttext" and not installed:
-        raise TfmetaError("the fasttext package is not installed.\nInstall tfmeta[fasttext], or use gensim.")
+        raise TfmetaError(
+            'the fasttext package is not installed.\nIn your copy of tfmeta, run: pip install ".[fasttext]"'
+        )
     if settings.engine == "fasttext" and seeded:
         raise TfmetaError("the fasttext package takes no seed.\nLeave out --seed, or use --engine gensim.")
     return settings.engine or ("fasttext" if installed and not seeded else "gensim")

@@ -41,7 +41,7 @@ class Cluster:
             from distributed.comm import resolve_address
         except ImportError:
             raise TfmetaError(
-                "--cluster needs Dask. Install it with: pip install 'tfmeta[cluster]'"
+                '--cluster needs Dask. In your copy of tfmeta, run: pip install ".[cluster]"'
             ) from None
         try:
             resolve_address(address)  # a Client that cannot parse its address hangs on exit
