@@ -1,9 +1,11 @@
 import json
 import random
+import signal
 import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from types import SimpleNamespace
 
 import psutil
@@ -89,7 +91,9 @@ def start():
     def run(*arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
         command = [sys.executable, "-m", *map(str, arguments)]
-        started.append(psutil.Popen(command, start_new_session=True, **pipes | options))
+        # A shell makes its background jobs, and so these tests, deaf to Ctrl-C.
+        hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        started.append(psutil.Popen(command, start_new_session=True, preexec_fn=hear, **pipes | options))
         return started[-1]
 
     yield run

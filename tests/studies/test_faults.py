@@ -53,7 +53,7 @@ def test_a_killed_cv_leaves_no_worker_and_two_processes_resume_it(reference, sta
 
 def test_ctrl_c_ends_quietly_and_leaves_no_worker(reference, start, wait_until, tmp_path):
     process = start("tfmeta", *reference.arguments, "--jobs", 2, "--out", tmp_path, cwd=reference.home)
-    wait_until(lambda: list(tmp_path.glob("*/study.json")))
+    wait_until(lambda: saved_runs(tmp_path))
     children = process.children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
     _, stderr = process.communicate()
