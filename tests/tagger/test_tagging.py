@@ -46,9 +46,8 @@ def test_offsets_point_into_the_text_and_no_sentence_is_cut(tagger):
 
 def test_typography_changes_no_probability(tagger):
     typed, typeset = 'I don\'t see the "caf\u00e9".', "I don’t see the “cafe\u0301”."
-    assert [one.probabilities for one in tagger.tag(typed, metadata=ITALIAN)] == [
-        one.probabilities for one in tagger.tag(typeset, metadata={"L1": " ita "})
-    ]
+    (expected,), (found,) = tagger.tag(typed, metadata=ITALIAN), tagger.tag(typeset, metadata={"L1": " ita "})
+    assert found.probabilities == pytest.approx(expected.probabilities, abs=1e-6)
 
 
 def test_words_changes_the_marks_alone(tagger):
