@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features.handles import check_handle, handle_digest, is_encoder
+from tfmeta.features.handles import check_handle, explained_failure, handle_digest, is_encoder
 from tfmeta.features.tables.cache import Arrays, cached_arrays
 from tfmeta.storage import cache_folder
 
@@ -25,7 +25,7 @@ PROBE = [["The", "harbour", "lights", "fade", "."]]
 def contextual_model(handle: str) -> Callable[[Sentences], np.ndarray]:
     """Return a function from sentences to float16[tokens, width]."""
     check_handle(handle)
-    try:
+    with explained_failure(f"The contextual model {handle}"):
         if is_encoder(handle):
             from tfmeta.features.frozen_encoder import FrozenEncoder
 
@@ -33,14 +33,6 @@ def contextual_model(handle: str) -> Callable[[Sentences], np.ndarray]:
         from tfmeta.features.elmo import Elmo
 
         return Elmo(handle)
-    except TfmetaError:
-        raise
-    except Exception as error:  # the hubs' clients raise errors of every kind
-        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
-        raise TfmetaError(
-            f"The contextual model {handle} cannot be loaded: {cause}\n"
-            "Check the name and the connection, or download the model and give its folder."
-        ) from None
 
 
 def cached_features(handle: str, sentences: Sentences) -> np.ndarray:

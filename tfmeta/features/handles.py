@@ -2,6 +2,8 @@
 
 import hashlib
 import importlib.util
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tfmeta.errors import TfmetaError
@@ -25,12 +27,41 @@ def check_handle(handle: str) -> None:
             f'"{handle}" is not a contextual model.\nGive a TF-Hub address (https://...), '
             "an encoder such as hf://FacebookAI/roberta-base, or a folder that holds one of them."
         )
-    module, extra = ("keras_hub", "encoders") if is_encoder(handle) else ("tensorflow_hub", "elmo")
+    check_installed(
+        handle, *(("keras_hub", "encoders") if is_encoder(handle) else ("tensorflow_hub", "elmo"))
+    )
+
+
+def check_encoder(handle: str) -> None:
+    if not is_encoder(handle):
+        raise TfmetaError(
+            f'"{handle}" is not a pretrained encoder.\nGive an address such as hf://FacebookAI/roberta-base, '
+            f"or a folder that holds an encoder with its {ENCODER_FILE}."
+        )
+    check_handle(handle)
+
+
+def check_installed(user: str, module: str, extra: str) -> None:
     if not importlib.util.find_spec(module):
         raise TfmetaError(
-            f"{handle} needs {module.replace('_', '-')}, which is not installed.\n"
+            f"{user} needs {module.replace('_', '-')}, which is not installed.\n"
             f'In your copy of tfmeta, run: pip install ".[{extra}]"'
         )
+
+
+@contextmanager
+def explained_failure(model: str) -> Iterator[None]:
+    """Turn whatever goes wrong in fetching or reading a model into a TfmetaError."""
+    try:
+        yield
+    except TfmetaError:
+        raise
+    except Exception as error:  # the hubs' clients raise errors of every kind
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        raise TfmetaError(
+            f"{model} cannot be loaded: {cause}\n"
+            "Check the name and the connection, or download the model and give its folder."
+        ) from None
 
 
 def handle_digest(handle: str) -> str:

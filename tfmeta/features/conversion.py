@@ -1,0 +1,141 @@
+"""Reads a BERT, RoBERTa or XLM-R encoder through keras-hub, once, and keeps it as plain arrays."""
+
+import dataclasses
+import json
+import logging
+from typing import Any
+
+import numpy as np
+
+from tfmeta.errors import TfmetaError
+from tfmeta.features.handles import check_encoder, explained_failure, handle_digest
+from tfmeta.features.pretrained import Architecture, Pretrained, Vocabulary
+from tfmeta.features.tables.cache import Arrays, cached_arrays
+from tfmeta.runtime import start_tensorflow
+from tfmeta.storage import cache_folder
+
+log = logging.getLogger(__name__)
+
+# Part of each cache key. Raise it when the same encoder would give other arrays.
+CONVERSION_VERSION = 1
+FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")
+BACKBONES = ("BertBackbone", "DistilBertBackbone", "RobertaBackbone", "XLMRobertaBackbone")
+# keras-hub ignores these settings, so it would convert an encoder with other values into a wrong one.
+ASSUMED = {"hidden_act": "gelu", "activation": "gelu", "position_embedding_type": "absolute"}
+
+
+def load_pretrained(handle: str) -> Pretrained:
+    check_encoder(handle)
+
+    def build() -> Arrays:
+        log.info(f"converting {handle}; the result is kept for later runs.")
+        start_tensorflow()
+        with explained_failure(f"The encoder {handle}"):
+            return _packed(_converted(handle))
+
+    entry = cache_folder("encoders") / f"{handle_digest(handle)[:32]}-{CONVERSION_VERSION}.npz"
+    return _unpacked(cached_arrays(entry, build, lambda _: True))
+
+
+def _packed(pretrained: Pretrained) -> Arrays:
+    notes = [dataclasses.asdict(pretrained.architecture), pretrained.vocabulary.kind, len(pretrained.weights)]
+    weights = {str(index): weight for index, weight in enumerate(pretrained.weights)}
+    return {"notes": np.array(json.dumps(notes)), **weights, **pretrained.vocabulary.arrays}
+
+
+def _unpacked(arrays: Arrays) -> Pretrained:
+    sizes, kind, count = json.loads(arrays.pop("notes").item())
+    weights = [arrays.pop(str(index)) for index in range(count)]
+    return Pretrained(Architecture(**sizes), Vocabulary(kind, arrays), weights)
+
+
+def _converted(handle: str) -> Pretrained:
+    import keras_hub
+    from keras_hub.src.utils.preset_utils import load_json
+
+    config = load_json(handle, "config.json")
+    _check_family(handle, config)
+    tokenizer = keras_hub.tokenizers.Tokenizer.from_preset(handle)
+    backbone = keras_hub.models.Backbone.from_preset(handle, dtype="float32")
+    norm = backbone.embeddings_layer_norm
+    weights = [*_tables(handle, config, backbone), norm.gamma.numpy(), norm.beta.numpy()]
+    for layer in backbone.transformer_layers:
+        weights += _layer_weights(layer, backbone.hidden_dim)
+    architecture = Architecture(
+        pieces=len(weights[0]),
+        positions=len(weights[1]),
+        width=backbone.hidden_dim,
+        heads=backbone.num_heads,
+        inner_width=backbone.intermediate_dim,
+        layers=backbone.num_layers,
+        epsilon=config.get("layer_norm_eps", norm.epsilon),
+        start_piece=int(tokenizer.start_token_id),
+        end_piece=int(tokenizer.end_token_id),
+    )
+    return Pretrained(architecture, _vocabulary(handle, config, tokenizer), weights)
+
+
+def _check_family(handle: str, config: dict[str, Any]) -> None:
+    """`config` is in the format of either Hugging Face or keras-hub."""
+    family = config.get("model_type") or config.get("class_name")
+    faults = [
+        f"its {key} is {config[key]}" for key, value in ASSUMED.items() if config.get(key, value) != value
+    ]
+    if family not in FAMILIES + BACKBONES:
+        faults = [f"its architecture is {family or 'not named in config.json'}"]
+    if faults:
+        raise TfmetaError(
+            f"The encoder {handle} cannot be used: {faults[0]}.\n"
+            "Give a standard BERT, DistilBERT, RoBERTa or XLM-R, such as hf://FacebookAI/roberta-base."
+        )
+
+
+def _tables(handle: str, config: dict[str, Any], backbone: Any) -> list[np.ndarray]:
+    """Return the piece table, and the position table with the first segment's row added."""
+    from keras_hub.src.utils.transformers.safetensor_utils import SafetensorLoader
+
+    positions = getattr(backbone, "embeddings", backbone).position_embedding.position_embeddings.numpy()
+    if hasattr(backbone, "segment_embedding"):
+        positions = positions + backbone.segment_embedding.embeddings.numpy()[0]
+    elif config.get("model_type") == "roberta":  # keras-hub's converter drops the row
+        with SafetensorLoader(handle) as loader:
+            row = loader.get_tensor("embeddings.token_type_embeddings.weight")[0]
+        positions = positions + row.astype(np.float32)
+    return [backbone.token_embedding.embeddings.numpy(), positions]
+
+
+def _layer_weights(layer: Any, width: int) -> list[np.ndarray]:
+    attention = layer._self_attention_layer
+    projections = attention.query_dense, attention.key_dense, attention.value_dense
+    rest = (
+        layer._self_attention_layer_norm,
+        layer._feedforward_intermediate_dense,
+        layer._feedforward_output_dense,
+        layer._feedforward_layer_norm,
+    )
+    return [
+        np.hstack([dense.kernel.numpy().reshape(width, width) for dense in projections]),
+        np.hstack([dense.bias.numpy().ravel() for dense in projections]),
+        attention.output_dense.kernel.numpy().reshape(width, width),
+        attention.output_dense.bias.numpy(),
+        *(weight for part in rest for weight in part.get_weights()),
+    ]
+
+
+def _vocabulary(handle: str, config: dict[str, Any], tokenizer: Any) -> Vocabulary:
+    from keras_hub.src.utils.preset_utils import load_json
+
+    from tfmeta.features.pieces import byte_pair_vocabulary, sentencepiece_vocabulary
+    from tfmeta.features.wordpiece import wordpiece_vocabulary
+
+    if hasattr(tokenizer, "proto"):
+        return sentencepiece_vocabulary(tokenizer.proto)
+    if hasattr(tokenizer, "merges"):
+        ids = dict(tokenizer.vocabulary)
+        return byte_pair_vocabulary(ids, tokenizer.merges, ids.get("<unk>", tokenizer.pad_token_id))
+    strip_accents = tokenizer.strip_accents
+    if "model_type" in config:  # in Hugging Face's format, accents go with the case unless it says otherwise
+        stated = load_json(handle, "tokenizer_config.json").get("strip_accents")
+        strip_accents = tokenizer.lowercase if stated is None else stated
+    pieces = list(tokenizer.vocabulary)
+    return wordpiece_vocabulary(pieces, pieces.index(tokenizer.oov_token), tokenizer.lowercase, strip_accents)
