@@ -17,11 +17,11 @@ def test_an_epoch_holds_each_token_once_with_a_gap_between_sentences(piece_lengt
 
     found = []
     for index in range(len(plan.bounds)):
-        per_token, words, cells, _ = batch_at(plan, index)
+        per_token, words, per_slot, cells, _ = batch_at(np, plan, index)
         tokens, cells = per_token["token"], np.asarray(cells)
         assert words[per_token["word"]].tolist() == word_of_token[tokens].tolist()
         assert len(set(words)) == len(words)
-        assert cells[per_token["row"], per_token["step"]].tolist() == list(range(1, len(tokens) + 1))
+        assert cells[per_slot["row"], per_slot["step"]].tolist() == list(range(1, len(tokens) + 1))
         flat = np.pad(cells, [(0, 0), (0, 1)]).ravel()
         runs = [
             tokens[run[run > 0] - 1].tolist()

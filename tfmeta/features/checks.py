@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from tfmeta.corpus.metadata import field_values, is_numeric, require_fields, unknown_field
 from tfmeta.corpus.model import Corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, HASHES, MASK, POS, VECTORS
-from tfmeta.features.handles import check_handle, handle_digest
+from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, HASHES, MASK, PIECES, POS, VECTORS
+from tfmeta.features.handles import check_encoder, check_handle, handle_digest
 from tfmeta.features.tables import open_table
 from tfmeta.recipes import Recipe
 
@@ -19,13 +19,14 @@ STAND_INS = {
 }
 
 
-def check_inputs(recipe: Recipe, corpora: Sequence[Corpus]) -> None:
+def check_inputs(recipe: Recipe, corpora: Sequence[Corpus], has_encoder: bool = False) -> None:
+    """A model that goes on training `has_encoder` already."""
     require_fields(corpora, recipe.metadata)
     for field in recipe.categories:
         if not any(value for corpus in corpora for value in field_values(corpus, field)):
             raise unknown_field(corpora, field)
     for field in recipe.metadata:
-        if field in (VECTORS, HASHES, CHARACTERS, POS, CONTEXTUAL, MASK):
+        if field in (VECTORS, HASHES, CHARACTERS, PIECES, POS, CONTEXTUAL, MASK):
             raise TfmetaError(
                 f'"{field}" names an input of the network. Rename it with --column NAME={field}.'
             )
@@ -36,12 +37,23 @@ def check_inputs(recipe: Recipe, corpora: Sequence[Corpus]) -> None:
         open_table(table)
     if recipe.contextual:
         check_handle(recipe.contextual)
+    if bool(recipe.pretrained) != (recipe.encoder == "pretrained"):
+        raise TfmetaError(
+            'pretrained = HANDLE and encoder = "pretrained" go together.\n'
+            "Start from --preset accurate, and choose the encoder with --set pretrained=hf://NAME."
+        )
+    if recipe.pretrained and not has_encoder:
+        check_encoder(recipe.pretrained)
+    if recipe.unlabelled and not recipe.teacher:
+        raise TfmetaError("Unlabelled text needs a model to label it. Add --set teacher=MODEL.")
     for name in recipe.paper_inputs:
         if not getattr(recipe, name):
             log.info(f"this run lacks the paper's {STAND_INS[name]}.")
 
 
 def input_digests(recipe: Recipe) -> dict[str, str]:
-    """Identify the content of each table and contextual model that the recipe names."""
+    """Identify the content of each table and pretrained model that the recipe names."""
     digests = {table: open_table(table).digest for table in recipe.vectors}
-    return digests | ({recipe.contextual: handle_digest(recipe.contextual)} if recipe.contextual else {})
+    return digests | {
+        handle: handle_digest(handle) for handle in (recipe.contextual, recipe.pretrained) if handle
+    }

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from tfmeta.corpus.model import token_indexes
+from tfmeta.features.pretrained import NO_PIECE, Pretrained
 
 # The names of the model's inputs.
 VECTORS, HASHES, CHARACTERS = "word_vectors", "word_hashes", "word_characters"
-POS, CONTEXTUAL, MASK = "word_pos", "word_contextual", "word_mask"
+PIECES, POS, CONTEXTUAL, MASK = "word_pieces", "word_pos", "word_contextual", "word_mask"
 
 CHARACTER_ROWS = 512
 MOST_CHARACTERS = 32
@@ -33,6 +34,11 @@ class Inputs:
     @cached_property
     def starts(self) -> np.ndarray:
         return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def piece_counts(self) -> np.ndarray:
+        """The number of pieces in each distinct word."""
+        return np.count_nonzero(self.words[PIECES] != NO_PIECE, axis=1)
 
     @property
     def widths(self) -> dict[str, int]:
@@ -66,3 +72,6 @@ class Encoded:
     groups: np.ndarray
     # Each field's value per text.
     metadata: dict[str, list[str]]
+    pretrained: Pretrained | None = None
+    # A teacher's probability for each token.
+    taught: np.ndarray | None = None

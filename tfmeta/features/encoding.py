@@ -11,18 +11,22 @@ from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names, field_valu
 from tfmeta.corpus.model import ALL_POS, ALL_TOKENS, VERBS, Corpus
 from tfmeta.corpus.pos import PENN_TAGS, penn_tags
 from tfmeta.features.contextual import Sentences, cached_features
+from tfmeta.features.conversion import load_pretrained
 from tfmeta.features.encoded import (
     CHARACTERS,
     HASH_ROWS,
     HASHES,
     HASHES_PER_WORD,
     MOST_CHARACTERS,
+    PIECES,
     POS,
     VECTORS,
     WORD_HASHES,
     Encoded,
     Inputs,
 )
+from tfmeta.features.pieces import Splitter
+from tfmeta.features.pretrained import Pretrained
 from tfmeta.features.rows import character_rows, lower_case, plain_quotes, subword_rows, word_keys
 from tfmeta.features.tables import open_table
 from tfmeta.features.vectors import word_vectors
@@ -43,6 +47,14 @@ def hash_rows(words: tf.Tensor) -> tf.Tensor:
     return tf.concat([tf.cast(own, tf.int32), subwords], axis=1) + 1
 
 
+def spelling_inputs(recipe: Recipe, words: tf.Tensor, splitter: Splitter | None) -> dict[str, tf.Tensor]:
+    """Return the inputs that come from the letters of words that have passed `plain_quotes`."""
+    inputs = {HASHES: hash_rows(words)} if recipe.learns_words else {}
+    if recipe.characters:
+        inputs[CHARACTERS] = character_rows(words, MOST_CHARACTERS)
+    return inputs if splitter is None else inputs | {PIECES: splitter(words)}
+
+
 def table_vectors(tables: Sequence[str], words: Sequence[str]) -> np.ndarray:
     return np.concatenate([word_vectors(open_table(table), words) for table in tables], axis=1)
 
@@ -52,6 +64,7 @@ def encode_sentences(
     sentences: Sentences,
     vectors: Callable[[list[str]], np.ndarray],
     contextual: Callable[[Sentences], np.ndarray],
+    splitter: Splitter | None,
 ) -> Inputs:
     """`vectors` and `contextual` are called only if the recipe has that input."""
     tokens = list(chain.from_iterable(sentences))
@@ -64,9 +77,10 @@ def encode_sentences(
     distinct = [word.decode() for word in strings.numpy()]
     plain_tokens = map(distinct.__getitem__, word_of_token)
 
-    words = {VECTORS: vectors(distinct)} if recipe.vectors else {HASHES: hash_rows(strings).numpy()}
+    words = {VECTORS: vectors(distinct)} if recipe.vectors else {}
+    words |= {name: rows.numpy() for name, rows in spelling_inputs(recipe, strings, splitter).items()}
     if recipe.characters:
-        spelled = character_rows(strings, MOST_CHARACTERS).numpy()
+        spelled = words[CHARACTERS]
         words[CHARACTERS] = np.pad(spelled, [(0, 0), (0, MOST_CHARACTERS - spelled.shape[1])])
     if recipe.pos != "none":
         words[POS] = np.array([POS_CODES[tag] for _, tag in numbers], np.int32)
@@ -81,7 +95,11 @@ def encode_sentences(
     )
 
 
-def encode_corpora(recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
+def encode_corpora(
+    recipe: Recipe, corpora: Sequence[Corpus], pretrained: Pretrained | None = None
+) -> Encoded:
+    """A model that goes on training brings its own `pretrained`."""
+
     def contextual(sentences: Sentences) -> np.ndarray:
         remaining = iter(sentences)
         parts = [list(islice(remaining, len(corpus.sentences))) for corpus in corpora]
@@ -89,9 +107,12 @@ def encode_corpora(recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
 
     texts = Corpus("", tuple(text for corpus in corpora for text in corpus.texts))
     sentences = [sentence.words for sentence in texts.sentences]
+    if recipe.encoder == "pretrained" and not pretrained:
+        pretrained = load_pretrained(recipe.pretrained).lowest_layers(recipe.pretrained_layers)
+    splitter = Splitter(pretrained.vocabulary) if pretrained else None
     return Encoded(
         inputs=encode_sentences(
-            recipe, sentences, lambda words: table_vectors(recipe.vectors, words), contextual
+            recipe, sentences, lambda words: table_vectors(recipe.vectors, words), contextual, splitter
         ),
         labels=np.concatenate([corpus.labels for corpus in corpora]),
         listed={
@@ -100,6 +121,7 @@ def encode_corpora(recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
         texts=texts.text_of_sentence,
         groups=text_groups(texts),
         metadata={field: field_values(texts, field) for field in (*field_names(texts), TEXT_ID, TEXT_LENGTH)},
+        pretrained=pretrained,
     )
 
 

@@ -1,13 +1,17 @@
 """A pretrained encoder as plain data, which needs neither TensorFlow nor keras-hub."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from tfmeta.errors import TfmetaError
+
 MOST_PIECES_PER_WORD = 16
 NO_PIECE = -1
+EMBEDDING_WEIGHTS, WEIGHTS_PER_LAYER = 4, 12
+VocabularyKind = Literal["wordpiece", "byte_pairs", "sentencepiece"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Architecture:
 class Vocabulary:
     """All that splitting words into pieces needs."""
 
-    kind: Literal["wordpiece", "byte_pairs", "sentencepiece"]
+    kind: VocabularyKind
     # Arrays of numbers or bytes, so that a model folder can hold them.
     arrays: dict[str, np.ndarray]
 
@@ -40,3 +44,11 @@ class Pretrained:
     vocabulary: Vocabulary
     # In the order that `network.pretrained.PretrainedEncoder` describes. Empty once a model has its own.
     weights: Sequence[np.ndarray] = ()
+
+    def lowest_layers(self, count: int) -> "Pretrained":
+        """0 keeps them all."""
+        count, layers = count or self.architecture.layers, self.architecture.layers
+        if count > layers:
+            raise TfmetaError(f"The encoder has {layers} layers, so pretrained_layers cannot be {count}.")
+        weights = self.weights[: EMBEDDING_WEIGHTS + count * WEIGHTS_PER_LAYER]
+        return Pretrained(replace(self.architecture, layers=count), self.vocabulary, weights)

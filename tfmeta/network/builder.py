@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import keras
@@ -19,18 +19,24 @@ from tfmeta.features.encoded import (
     HASHES,
     HASHES_PER_WORD,
     MASK,
+    PIECES,
     POS,
     VECTORS,
 )
 from tfmeta.features.fields import UNKNOWN, Field
+from tfmeta.features.pretrained import MOST_PIECES_PER_WORD, Architecture
+from tfmeta.features.windows import Windowing
 from tfmeta.network.encoders import BiLSTM, TransformerBlock
 from tfmeta.network.gathering import Tensor
 from tfmeta.network.layouts import Packed, Rows
 from tfmeta.network.metadata import Category, Number
+from tfmeta.network.pretrained import PretrainedEncoder
 from tfmeta.network.words import CharacterCNN, HashedEmbedding, Highway, SimilarityHead
 from tfmeta.recipes import Recipe
 
 FIELD_SIZE = 8
+Arrays = Mapping[str, Tensor]
+Mode = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class InputSizes:
     widths: dict[str, int]
     # For each metadata field its number of codes, or 0 for a number.
     fields: dict[str, int]
+    architecture: Architecture | None = None
 
 
 def joined(parts: list[Tensor]) -> Tensor:
@@ -61,29 +68,21 @@ class Branch:
             self.layers[role] = kind(*args, **kwargs, name=f"{self.encoder}_{role}")
         return self.layers[role]
 
-    def __call__(self, inputs: Mapping[str, Tensor], layout: Rows | Packed, **mode: bool) -> Tensor:
-        recipe, recurrent = self.recipe, self.encoder == "bilstm"
+    def __call__(self, inputs: Arrays, layout: Rows | Packed, **mode: Any) -> Tensor:
+        """`mode` is empty, or says `training` and the `precision` of a pretrained encoder."""
+        recipe = self.recipe
         words = self.word_features(inputs)
         metadata = [layout.sentences_to_tokens(field) for field in self.field_features(inputs)]
         beside = [inputs[CONTEXTUAL]] if recipe.contextual else []
         beside += metadata if recipe.metadata_entry == "word" else []
-        literal = tokens = joined([layout.words_to_tokens(words), *beside])
-
-        if recurrent:
-            encoder = self.layer("encoder", BiLSTM, recipe.lstm_units, recipe.recurrent_dropout)
-            tokens = self.dropped("input_dropout", tokens, mode)
-        else:
-            encoder = self.layer(
-                "encoder", TransformerBlock, recipe.transformer_width, recipe.transformer_dropout
-            )
-        per_word = not beside and tokens is literal
-        encoded = layout.encode(encoder, words if per_word else tokens, per_word, mode.get("training", False))
-        if recurrent:
+        encode = self.encode_pieces if self.encoder == "pretrained" else self.encode_words
+        literal, encoded = encode(inputs, words, beside, layout, mode)
+        if self.encoder != "transformer":
             encoded = self.dropped("output_dropout", encoded, mode)
 
         if metadata and recipe.metadata_entry == "sentence":
             change = self.layer(
-                "scale_and_shift", keras.layers.Dense, 2 * encoder.width, kernel_initializer="zeros"
+                "scale_and_shift", keras.layers.Dense, 2 * encoded.shape[-1], kernel_initializer="zeros"
             )
             scale, shift = ops.split(change(joined(metadata)), 2, axis=-1)
             encoded = encoded * (1 + scale) + shift
@@ -91,32 +90,59 @@ class Branch:
             encoded = self.layer("similarity", SimilarityHead, recipe.similarity_size)(literal, encoded)
         return ops.squeeze(self.layer("logit", keras.layers.Dense, 1)(encoded), -1)
 
-    def dropped(self, role: str, features: Tensor, mode: Mapping[str, bool]) -> Tensor:
-        rate = getattr(self.recipe, role)
-        return self.layer(role, keras.layers.Dropout, rate)(features, **mode) if rate else features
-
-    def word_features(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        recipe = self.recipe
-        if recipe.vectors:
-            features = inputs[VECTORS]
+    def encode_words(
+        self, inputs: Arrays, words: list[Tensor], beside: list[Tensor], layout: Rows | Packed, mode: Mode
+    ) -> tuple[Tensor, Tensor]:
+        """Return each token out of context, and in it."""
+        recipe, word = self.recipe, joined(words)
+        literal = tokens = joined([layout.words_to_tokens(word), *beside])
+        if self.encoder == "bilstm":
+            encoder = self.layer("encoder", BiLSTM, recipe.lstm_units, recipe.recurrent_dropout)
+            tokens = self.dropped("input_dropout", tokens, mode)
         else:
-            features = self.layer("embedding", HashedEmbedding, HASH_ROWS, recipe.embedding_size)(
-                inputs[HASHES]
+            encoder = self.layer(
+                "encoder", TransformerBlock, recipe.transformer_width, recipe.transformer_dropout
             )
+        per_word = not beside and tokens is literal
+        return literal, layout.encode(encoder, word if per_word else tokens, per_word, bool(mode))
+
+    def encode_pieces(
+        self, inputs: Arrays, words: list[Tensor], beside: list[Tensor], layout: Rows | Packed, mode: Mode
+    ) -> tuple[Tensor, Tensor]:
+        assert self.sizes.architecture is not None
+        recipe, architecture = self.recipe, asdict(self.sizes.architecture)
+        encoder = self.layer(
+            "encoder", PretrainedEncoder, architecture, recipe.window, recipe.transformer_dropout
+        )
+        extra = None
+        if others := [*map(layout.words_to_tokens, words), *beside]:
+            # Other inputs enter at zero, so that the encoder starts out as it was pretrained.
+            entry = self.layer("entry", keras.layers.Dense, encoder.width, kernel_initializer="zeros")
+            extra = entry(self.dropped("input_dropout", joined(others), mode))
+        return layout.encode_pieces(encoder, inputs[PIECES], extra, **mode)
+
+    def dropped(self, role: str, features: Tensor, mode: Mode) -> Tensor:
+        rate, training = getattr(self.recipe, role), {"training": True} if mode else {}
+        return self.layer(role, keras.layers.Dropout, rate)(features, **training) if rate else features
+
+    def word_features(self, inputs: Arrays) -> list[Tensor]:
+        recipe = self.recipe
+        features = [inputs[VECTORS]] if recipe.vectors else []
+        if recipe.learns_words:
+            embedding = self.layer("embedding", HashedEmbedding, HASH_ROWS, recipe.embedding_size)
+            features = [embedding(inputs[HASHES])]
         if recipe.characters:
             spelling = self.layer(
                 "characters", CharacterCNN, CHARACTER_ROWS, recipe.character_size, recipe.character_filters
             )
-            features = self.layer("highway", Highway)(joined([features, spelling(inputs[CHARACTERS])]))
+            features = [self.layer("highway", Highway)(joined([*features, spelling(inputs[CHARACTERS])]))]
         if recipe.pos == "one_hot":
-            return joined([features, ops.one_hot(inputs[POS], len(PENN_TAGS))])
+            features.append(ops.one_hot(inputs[POS], len(PENN_TAGS)))
         if recipe.pos == "embedded":
-            return joined(
-                [features, self.layer("pos", Category, len(PENN_TAGS), recipe.pos_size)(inputs[POS])]
-            )
+            features.append(self.layer("pos", Category, len(PENN_TAGS), recipe.pos_size)(inputs[POS]))
         return features
 
-    def field_features(self, inputs: Mapping[str, Tensor]) -> list[Tensor]:
+    def field_features(self, inputs: Arrays) -> list[Tensor]:
         features = []
         for index, (field, codes) in enumerate(self.sizes.fields.items()):
             role = f"field_{index}"
@@ -131,6 +157,7 @@ class Network:
     def __init__(self, recipe: Recipe, sizes: InputSizes, seed: int = 0) -> None:
         encoders = ("bilstm", "transformer") if recipe.encoder == "both" else (recipe.encoder,)
         self.branches = [Branch(recipe, sizes, encoder) for encoder in encoders]
+        self.windowing = Windowing(sizes.architecture, recipe.window) if sizes.architecture else None
         inputs = model_inputs(recipe, sizes)
         # Keras draws its seeds from Python's generator, which is the caller's and is put back.
         state = random.getstate()
@@ -140,7 +167,7 @@ class Network:
         finally:
             random.setstate(state)
 
-    def logits(self, inputs: Mapping[str, Tensor], layout: Rows | Packed) -> Tensor:
+    def logits(self, inputs: Arrays, layout: Rows | Packed) -> Tensor:
         first, *others = (branch(inputs, layout) for branch in self.branches)
         return sum(others, first) / len(self.branches)
 
@@ -164,6 +191,9 @@ class Network:
                 value = value[np.where(codes < len(value), codes, UNKNOWN)]
             weight.assign(value)
 
+    def set_pretrained(self, weights: Sequence[np.ndarray]) -> None:
+        self.branches[0].layers["encoder"].set_weights(weights)
+
     def set_scales(self, fields: Sequence[Field]) -> None:
         for branch in self.branches:
             for index, field in enumerate(fields):
@@ -177,7 +207,9 @@ class Network:
 def model_inputs(recipe: Recipe, sizes: InputSizes) -> dict[str, keras.KerasTensor]:
     kinds: dict[str, tuple[tuple[int | None, ...], str]] = {MASK: ((None,), "bool")}
     kinds |= {name: ((None, width), "float32") for name, width in sizes.widths.items()}
-    if not recipe.vectors:
+    if sizes.architecture:
+        kinds[PIECES] = (None, MOST_PIECES_PER_WORD), "int32"
+    if recipe.learns_words:
         kinds[HASHES] = (None, HASHES_PER_WORD), "int32"
     if recipe.characters:
         kinds[CHARACTERS] = (None, None), "int32"

@@ -13,6 +13,13 @@ from tfmeta.network.recurrence import run_lstm
 SHUT = -1e4
 
 
+def same_sentence(cells: Tensor) -> Tensor:
+    """Return bool[rows, steps, steps]: whether each step may attend to each other one in its row."""
+    gaps = ops.equal(cells, 0)
+    sentence = ops.cumsum(ops.cast(gaps, "int32"), axis=1)
+    return ops.equal(sentence[:, :, None], ops.where(gaps, -1, sentence)[:, None, :])
+
+
 class SentenceEncoder(keras.layers.Layer):
     """Maps float[batch, steps, features], with an optional mask, to float[batch, steps, width].
 
@@ -135,11 +142,8 @@ class TransformerBlock(SentenceEncoder):
         sources = ops.maximum(cells - 1, 0)
         projected = self.projection(inputs)
         query, key, value = ops.split(take_rows(self.query_key_value(projected), sources), 3, axis=-1)
-        gaps = ops.equal(cells, 0)
-        sentence = ops.cumsum(ops.cast(gaps, "int32"), axis=1)
-        visible = ops.equal(sentence[:, :, None], ops.where(gaps, -1, sentence)[:, None, :])
         scores = ops.matmul(query, ops.swapaxes(key, 1, 2)) / math.sqrt(self.width)
-        mixed = ops.matmul(ops.softmax(ops.where(visible, scores, -1e9)), value)
+        mixed = ops.matmul(ops.softmax(ops.where(same_sentence(cells), scores, -1e9)), value)
         attended = self.attended(take_rows(ops.reshape(mixed, (-1, self.width)), places))
         own = take_rows(projected, ops.take(ops.reshape(sources, (-1,)), places, axis=0))
         attended = self.attended_norm(own + attended)

@@ -1,11 +1,13 @@
 """The two ways that a batch lies in arrays. The builder wires the same layers for either."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from keras import ops
 
 from tfmeta.network.encoders import SentenceEncoder
 from tfmeta.network.gathering import Tensor, take_rows
+from tfmeta.network.pretrained import PretrainedEncoder
 
 
 @dataclass
@@ -23,16 +25,19 @@ class Rows:
     def encode(self, encoder: SentenceEncoder, features: Tensor, per_word: bool, training: bool) -> Tensor:
         return encoder(features, mask=self.mask)
 
+    def encode_pieces(
+        self, encoder: PretrainedEncoder, pieces: Tensor, extra: Tensor | None, **mode: Any
+    ) -> tuple[Tensor, Tensor]:
+        return encoder(pieces, present=self.mask, extra=extra)
+
 
 @dataclass
 class Packed:
     """No padding: word inputs are [distinct words, ...], and contextual input and metadata [tokens, ...]."""
 
     word_of_token: Tensor
-    # As `SentenceEncoder` describes them.
-    cells: Tensor
-    row: Tensor
-    step: Tensor
+    # As the encoders describe it.
+    packing: dict[str, Tensor]
 
     def words_to_tokens(self, features: Tensor) -> Tensor:
         return take_rows(features, self.word_of_token)
@@ -42,11 +47,13 @@ class Packed:
 
     def encode(self, encoder: SentenceEncoder, features: Tensor, per_word: bool, training: bool) -> Tensor:
         """Features that are still `per_word` are projected once for each distinct word."""
-        cells = (
-            ops.take(ops.pad(self.word_of_token + 1, [(1, 0)]), self.cells, axis=0)
-            if per_word
-            else self.cells
-        )
+        cells = self.packing["cells"]
+        cells = ops.take(ops.pad(self.word_of_token + 1, [(1, 0)]), cells, axis=0) if per_word else cells
+        return encoder(features, packing=self.packing | {"cells": cells}, training=training)
+
+    def encode_pieces(
+        self, encoder: PretrainedEncoder, pieces: Tensor, extra: Tensor | None, **mode: Any
+    ) -> tuple[Tensor, Tensor]:
         return encoder(
-            features, packing={"cells": cells, "row": self.row, "step": self.step}, training=training
+            ops.take(pieces, self.word_of_token, axis=0), extra=extra, packing=self.packing, **mode
         )

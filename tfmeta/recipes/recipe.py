@@ -53,6 +53,11 @@ class Recipe(BaseModel):
     train_on: Literal["marks", "all_pos", "verbs"] = "marks"
     unlisted_weight: Annotated[float, Field(ge=0)] = 1.0
     piece_length: NonNegativeInt = 0
+    teacher: Annotated[str, BeforeValidator(_as_path)] = ""
+    teacher_share: Annotated[float, Field(ge=0, le=1)] = 0.5
+    unlabelled: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
+    labelled_repeats: PositiveInt = 1
+    spelling_noise: Share = 0.0
 
     # Inputs
     vectors: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
@@ -70,7 +75,10 @@ class Recipe(BaseModel):
     paper_inputs: tuple[Literal["vectors", "contextual"], ...] = ()
 
     # Network
-    encoder: Literal["bilstm", "transformer", "both"] = "bilstm"
+    encoder: Literal["bilstm", "transformer", "both", "pretrained"] = "bilstm"
+    pretrained: Annotated[str, BeforeValidator(_as_path)] = ""
+    pretrained_layers: NonNegativeInt = 0
+    window: Annotated[int, Field(ge=8)] = 128
     lstm_units: PositiveInt = 50
     input_dropout: Share = 0.0
     recurrent_dropout: Share = 0.0
@@ -79,12 +87,17 @@ class Recipe(BaseModel):
     transformer_dropout: Share = 0.2
     similarity: bool = False
     similarity_size: PositiveInt = 50
+    weight_bits: Annotated[Literal[8, 32], BeforeValidator(int)] = 32
 
     # Training
     optimizer: Literal["adam", "rmsprop"] = "adam"
     learning_rate: PositiveFloat = 0.001
     transformer_learning_rate: PositiveFloat = 0.0001
     embedding_learning_rate: PositiveFloat = 1.0
+    layer_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
+    tune_pieces: bool = False
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    warm_up: Share = 0.0
     weight_decay: Annotated[float, Field(ge=0)] = 0.0
     averaging: Share = 0.0
     decay_after: NonNegativeInt = 0
@@ -103,7 +116,13 @@ class Recipe(BaseModel):
     @property
     def word_inputs(self) -> tuple[object, ...]:
         """Recipes that agree on this can share one encoding of a corpus."""
-        return self.vectors, self.characters, self.pos != "none", self.contextual
+        pieces = (self.pretrained, self.pretrained_layers) if self.encoder == "pretrained" else ()
+        return self.vectors, self.characters, self.pos != "none", self.contextual, *pieces
+
+    @property
+    def learns_words(self) -> bool:
+        """With neither a table nor a pretrained encoder, word embeddings are learned from nothing."""
+        return not self.vectors and self.encoder != "pretrained"
 
     def override(self, settings: Mapping[str, Any], source: str = "the recipe") -> "Recipe":
         """Return a checked copy with `settings` changed. Values may be strings, as `--set` gives them."""

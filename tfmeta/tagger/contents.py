@@ -9,6 +9,7 @@ import numpy as np
 
 from tfmeta.corpus.model import Corpus, Sentence
 from tfmeta.features.fields import Field
+from tfmeta.features.pretrained import Pretrained
 from tfmeta.recipes import Recipe
 
 # Shorter sentences recur in unrelated texts.
@@ -31,8 +32,11 @@ class Contents:
     vectors: np.ndarray
     # What the contextual model, if any, makes of one fixed sentence.
     probe: Sequence[float]
-    # The `fingerprints` of all that was trained and validated on.
+    # The encoder's sizes and vocabulary. Its weights are among the others.
+    pretrained: Pretrained | None
+    # The `fingerprints` of all that was trained and validated on, and of what was only validated on.
     seen: np.ndarray
+    validated: np.ndarray
     card: dict[str, Any]
 
 

@@ -9,6 +9,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.features.contextual import Sentences, cached_features, checked_probe, contextual_model
 from tfmeta.features.encoded import Inputs
 from tfmeta.features.encoding import encode_sentences, table_vectors
+from tfmeta.features.pieces import Splitter
 from tfmeta.network.builder import InputSizes, Network, probability_model
 from tfmeta.tagger.contents import Contents
 from tfmeta.training.prediction import Predictor, Questions, on_device, vote
@@ -19,7 +20,9 @@ class Engine:
         self.contents = contents
         checked_probe(contents.recipe.contextual, contents.probe)
         codes = {field.name: 0 if field.numeric else 1 + len(field.values) for field in contents.fields}
-        self.sizes = InputSizes(contents.widths, codes)
+        pretrained = contents.pretrained
+        self.splitter = Splitter(pretrained.vocabulary) if pretrained else None
+        self.sizes = InputSizes(contents.widths, codes, pretrained.architecture if pretrained else None)
         self.networks = [Network(contents.recipe, self.sizes) for _ in contents.weights]
         try:
             for network, weights in zip(self.networks, contents.weights, strict=True):
@@ -45,7 +48,7 @@ class Engine:
                 else contextual_model(recipe.contextual)(plain)
             )
 
-        inputs = encode_sentences(recipe, sentences, self.vectors, contextual)
+        inputs = encode_sentences(recipe, sentences, self.vectors, contextual, self.splitter)
         if inputs.widths != self.contents.widths:
             raise TfmetaError(
                 f"The model was trained on inputs of {self.contents.widths}, not {inputs.widths}."
@@ -61,5 +64,6 @@ class Engine:
         return vectors
 
     def probabilities(self, inputs: Inputs, metadata: Mapping[str, np.ndarray]) -> np.ndarray:
-        questions, arrays = Questions(inputs, np.arange(len(inputs.lengths)), metadata), on_device(inputs)
+        questions = Questions(inputs, np.arange(len(inputs.lengths)), metadata, self.networks[0].windowing)
+        arrays = on_device(inputs)
         return vote([predictor(arrays, questions) for predictor in self.predictors])

@@ -1,10 +1,11 @@
 """Training a model to keep."""
 
 import logging
+import shutil
 from collections.abc import Callable, Sequence
-from datetime import date
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +17,12 @@ from tfmeta.features.checks import check_inputs
 from tfmeta.features.encoded import VECTORS
 from tfmeta.recipes import Recipe, load_recipe
 from tfmeta.runtime import start_tensorflow, versions
-from tfmeta.scoring.metrics import score_tracks
+from tfmeta.storage import cache_folder
+from tfmeta.tagger.card import make_card
 from tfmeta.tagger.contents import Contents, fingerprints, overlap_warning, seen_texts
 from tfmeta.tagger.folder import check_destination, read_folder
 from tfmeta.tagger.tagger import Tagger
-
-if TYPE_CHECKING:
-    from tfmeta.training.learner import Fitted, Learner
+from tfmeta.tagger.teaching import Teacher
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +32,7 @@ SHAPE_KEYS = (
     *("embedding_size", "characters", "pos", "pos_size", "metadata", "categories", "metadata_entry"),
     *("character_size", "character_filters"),
     *("encoder", "lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
-)
-TERMS = (
-    "The terms of the training corpora, vector tables and contextual model apply to this model too. "
-    "The VU Amsterdam Metaphor Corpus and ETS's TOEFL essays are for non-commercial use only."
+    "pretrained_layers",
 )
 
 
@@ -60,9 +57,12 @@ def starting_point(
     wanted = load_recipe(preset, settings)
     if from_model is None:
         return wanted, None
-    start = read_folder(Path(from_model).expanduser(), wanted.vectors, wanted.contextual)
+    start = read_folder(from_model, wanted.vectors, wanted.contextual)
     found = {"vectors": start.recipe.vectors, "contextual": start.recipe.contextual}
-    recipe = (wanted if preset else start.recipe.override(settings)).override(found)
+    found["pretrained"] = start.recipe.pretrained
+    # Its teacher has done its work.
+    kept = start.recipe.override({"teacher": "", "unlabelled": ()})
+    recipe = (wanted if preset else kept.override(settings)).override(found)
     for key in SHAPE_KEYS:
         if getattr(recipe, key) != getattr(start.recipe, key):
             raise TfmetaError(
@@ -92,36 +92,62 @@ def train_recipe(
     if not (training := [labelled(source) for source in sources]):
         raise TfmetaError("The list of corpora to train on is empty.")
     corpora = training if valid is None else [*training, labelled(valid)]
-    check_inputs(without_absent_fields(recipe, corpora) if start else recipe, corpora)
-    seen = np.concatenate(
-        [fingerprints(corpus.sentences) for corpus in training] + ([start.seen] if start else [])
+    check_inputs(without_absent_fields(recipe, corpora) if start else recipe, corpora, start is not None)
+    teacher = Teacher(recipe, corpora) if recipe.teacher else None
+    inherited = np.concatenate(
+        [fingerprints(()), *([start.seen] if start else []), *([teacher.trained_on] if teacher else [])]
+    )
+    unlabelled = teacher.for_student if teacher else []
+    everything = [*corpora, *unlabelled]
+    uses = (
+        ["training"] * len(training)
+        + ["validation"] * (valid is not None)
+        + ["distillation"] * len(unlabelled)
     )
 
     start_tensorflow()
+    import joblib
+
     from tfmeta.features.contextual import checked_probe
     from tfmeta.features.encoding import encode_corpora
     from tfmeta.training.learner import Fitted, Learner
 
     probe = checked_probe(recipe.contextual, start.probe if start else ())
-    encoded = encode_corpora(recipe, corpora)
-    parts = np.split(
-        np.arange(len(encoded.texts)),
-        np.cumsum([len(corpus.sentences) for corpus in corpora[:-1]], dtype=int),
+    encoded = encode_corpora(recipe, everything, start.pretrained if start else None)
+    encoded = replace(encoded, taught=teacher.probabilities()) if teacher else encoded
+    sizes = [len(corpus.sentences) for corpus in everything]
+    parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    before = Fitted(list(start.weights), list(start.fields), start.threshold) if start else None
+    checkpoints = cache_folder("checkpoints") / joblib.hash(
+        (recipe.model_dump(), encoded, sizes, uses, before, versions())
     )
-    learner = Learner(
-        recipe, encoded, Fitted(list(start.weights), list(start.fields), start.threshold) if start else None
+    learner = Learner(recipe, encoded, before)
+    fitted = learner.fit(
+        parts[: len(training)],
+        seed=recipe.seed,
+        valid=None if valid is None else parts[len(training)],
+        known=np.concatenate(
+            [np.array(seen_texts(inherited, corpus))[corpus.text_of_sentence] for corpus in corpora]
+        )
+        if len(inherited)
+        else None,
+        unlabelled=parts[-1] if unlabelled else None,
+        checkpoints=checkpoints,
+        on_epoch=on_epoch,
     )
-    held = None if valid is None else parts[-1]
-    known = (
-        np.concatenate([seen_texts(start.seen, corpus) for corpus in corpora])[encoded.texts]
-        if start
-        else None
-    )
-    fitted = learner.fit(parts[: len(training)], seed=recipe.seed, valid=held, known=known, on_epoch=on_epoch)
 
-    card = make_card(learner, fitted, corpora, parts, len(training))
-    if valid is not None and (warning := overlap_warning(seen, corpora[-1])):
+    sentences = [sentence for corpus in corpora for sentence in corpus.sentences]
+    learned = np.setdiff1d(np.concatenate(parts[: len(training)]), fitted.validation)
+    trained_on = np.union1d(inherited, fingerprints([sentences[index] for index in learned]))
+    seen = np.union1d(
+        np.union1d(inherited, fingerprints(sentences)), teacher.tagger.contents.seen if teacher else inherited
+    )
+    card = make_card(learner, fitted, everything, parts, uses)
+    if valid is not None and (warning := overlap_warning(trained_on, corpora[-1])):
         card["caveats"].append(warning)
+    card |= ({"continues": start.card} if start else {}) | (
+        {"teacher": teacher.tagger.card} if teacher else {}
+    )
     contents = Contents(
         recipe=recipe,
         table_names=start.table_names if start else [Path(table).name for table in recipe.vectors],
@@ -132,12 +158,15 @@ def train_recipe(
         words=encoded.inputs.spellings if recipe.vectors else (),
         vectors=encoded.inputs.words.get(VECTORS, np.zeros((0, 0), np.float32)),
         probe=probe,
-        seen=np.union1d(seen, fingerprints(corpora[-1].sentences)),
-        card=card | ({"continues": start.card} if start else {}),
+        pretrained=replace(encoded.pretrained, weights=()) if encoded.pretrained else None,
+        seen=seen,
+        validated=np.setdiff1d(seen, trained_on),
+        card=card,
     )
     tagger = Tagger(contents)
     if out is not None:
         tagger.save(out, overwrite)
+    shutil.rmtree(checkpoints, ignore_errors=True)
     return tagger
 
 
@@ -149,28 +178,3 @@ def without_absent_fields(recipe: Recipe, corpora: Sequence[Corpus]) -> Recipe:
     return recipe.override(
         {"metadata": [field for field in recipe.metadata if field not in absent], "categories": ()}
     )
-
-
-def make_card(
-    learner: "Learner", fitted: "Fitted", corpora: Sequence[Corpus], parts: Sequence[np.ndarray], trained: int
-) -> dict[str, Any]:
-    data = []
-    for index, (corpus, part) in enumerate(zip(corpora, parts, strict=True)):
-        entry: dict[str, Any] = {
-            "name": Path(corpus.name).name,
-            "use": "training" if index < trained else "validation",
-        }
-        entry |= {"texts": len(corpus.texts), "sentences": len(part), "tokens": len(corpus.labels)}
-        if len(held := np.intersect1d(part, fitted.validation)):
-            tokens = learner.encoded.inputs.tokens(held) - learner.encoded.inputs.starts[part[0]]
-            scores = score_tracks(corpus, learner.predict(held, fitted) >= fitted.threshold, tokens)
-            entry["validation"] = {track: score.as_json() for track, score in scores.items()}
-        data.append(entry)
-    return {
-        "date": date.today().isoformat(),
-        "data": data,
-        "history": fitted.history,
-        "caveats": list(dict.fromkeys(caveat for corpus in corpora for caveat in corpus.caveats)),
-        "versions": versions(),
-        "terms": TERMS,
-    }

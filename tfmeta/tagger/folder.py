@@ -13,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import Field
+from tfmeta.features.handles import is_remote
+from tfmeta.features.pretrained import Architecture, Pretrained, Vocabulary, VocabularyKind
 from tfmeta.features.tables import open_table
 from tfmeta.recipes import Recipe
 from tfmeta.storage import atomic_folder, hidden_sibling
@@ -24,9 +26,12 @@ from tfmeta.tagger.sources import (
     find_tables,
     remember,
 )
+from tfmeta.training.quantising import quantised, restored
 
-FORMAT, FORMAT_VERSION = "tfmeta model", 1
+FORMAT, FORMAT_VERSION = "tfmeta model", 2
 MANIFEST, CARD, WEIGHTS, WORDS, TABLES = "model.json", "card.json", "weights.npz", "words.npz", "tables"
+PIECES = "pieces.npz"
+BUNDLED = Path(__file__).parents[1] / "assets" / "model"
 LARGEST_COPIED_TABLE = 100 * 10**6
 # What file managers leave in any folder.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -44,6 +49,8 @@ class Manifest(BaseModel):
     tables: list[Source]
     contextual: Source | None
     contextual_probe: list[float]
+    architecture: Architecture | None = None
+    vocabulary: VocabularyKind | None = None
 
 
 def format_version(folder: Path) -> int | None:
@@ -65,7 +72,8 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         names = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.name not in LITTER}
         if names and not overwrite:
             raise TfmetaError(f"{folder} already holds a model. Add --overwrite to replace it.")
-        own = {MANIFEST, CARD, WEIGHTS, WORDS, TABLES, *(f"{TABLES}/{index}" for index in range(len(names)))}
+        own = {MANIFEST, CARD, WEIGHTS, WORDS, PIECES, TABLES}
+        own |= {f"{TABLES}/{index}" for index in range(len(names))}
         if foreign := sorted(names - own):
             raise TfmetaError(
                 f"{folder / foreign[0]} is no part of the model, and would be lost. Move it first."
@@ -91,6 +99,13 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
     ]
     contextual = describe_contextual(recipe.contextual) if recipe.contextual else None
     names = {"vectors": [table.name for table in tables], "contextual": contextual.name if contextual else ""}
+    # A folder may be shared, so it names no place on this machine.
+    names["pretrained"] = recipe.pretrained if is_remote(recipe.pretrained) else Path(recipe.pretrained).name
+    names |= {
+        "teacher": Path(recipe.teacher).name,
+        "unlabelled": [Path(path).name for path in recipe.unlabelled],
+    }
+    pretrained = contents.pretrained
     manifest = Manifest(
         recipe=recipe.override(names),
         threshold=contents.threshold,
@@ -99,19 +114,29 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
         tables=tables,
         contextual=contextual,
         contextual_probe=list(contents.probe),
+        architecture=pretrained.architecture if pretrained else None,
+        vocabulary=pretrained.vocabulary.kind if pretrained else None,
     )
     members = enumerate(contents.weights)
     weights = {f"{member}/{name}": value for member, own in members for name, value in own.items()}
+    weights = quantised(weights) if recipe.weight_bits == 8 else weights
     words = np.frombuffer(json.dumps(list(contents.words)).encode(), np.uint8)
     try:
         with atomic_folder(folder.resolve()) as draft:
             (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
             (draft / CARD).write_text(json.dumps(contents.card, indent=2) + "\n", encoding="utf-8")
             # A learned table is mostly zeros. Other weights do not shrink.
-            (np.savez if recipe.vectors else np.savez_compressed)(
-                draft / WEIGHTS, allow_pickle=False, **weights
+            save = np.savez_compressed if recipe.learns_words else np.savez
+            save(draft / WEIGHTS, allow_pickle=False, **weights)
+            np.savez(
+                draft / WORDS,
+                words=words,
+                vectors=contents.vectors,
+                seen=contents.seen,
+                validated=contents.validated,
             )
-            np.savez(draft / WORDS, words=words, vectors=contents.vectors, seen=contents.seen)
+            if pretrained:
+                np.savez_compressed(draft / PIECES, allow_pickle=False, **pretrained.vocabulary.arrays)
             for index, table in enumerate(map(open_table, recipe.vectors)):
                 if table.unpacked.stat().st_size < LARGEST_COPIED_TABLE:
                     (draft / TABLES).mkdir(exist_ok=True)
@@ -124,11 +149,18 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
         ) from None
 
 
-def read_folder(folder: Path, vectors: Sequence[str | Path] = (), contextual: str = "") -> Contents:
-    manifest = read_manifest(folder)
+def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual: str = "") -> Contents:
+    """Unless a folder has that name, "bundled" is the model that comes with the package."""
+    folder = Path(name).expanduser()
+    folder = BUNDLED if str(name) == "bundled" and not folder.exists() else folder
+    manifest, pretrained = read_manifest(folder), None
     try:
         card = json.loads((folder / CARD).read_bytes())
-        stored, known = (read_arrays(folder / name) for name in (WEIGHTS, WORDS))
+        stored, known = restored(read_arrays(folder / WEIGHTS)), read_arrays(folder / WORDS)
+        if manifest.architecture and manifest.vocabulary:
+            pretrained = Pretrained(
+                manifest.architecture, Vocabulary(manifest.vocabulary, read_arrays(folder / PIECES))
+            )
         words, known_vectors, seen = json.loads(known["words"].tobytes()), known["vectors"], known["seen"]
     except (
         OSError,
@@ -142,8 +174,8 @@ def read_folder(folder: Path, vectors: Sequence[str | Path] = (), contextual: st
         raise damaged(folder, error) from None
     members: dict[str, dict[str, np.ndarray]] = {}
     for key, value in stored.items():
-        member, _, name = key.partition("/")
-        members.setdefault(member, {})[name] = value
+        member, _, role = key.partition("/")
+        members.setdefault(member, {})[role] = value
     if len(members) != manifest.recipe.ensemble:
         raise damaged(folder, f"{WEIGHTS} does not hold {manifest.recipe.ensemble} networks")
 
@@ -162,7 +194,9 @@ def read_folder(folder: Path, vectors: Sequence[str | Path] = (), contextual: st
         words=words,
         vectors=known_vectors,
         probe=manifest.contextual_probe,
+        pretrained=pretrained,
         seen=seen,
+        validated=known.get("validated", seen[:0]),  # format 1 has none
         card=card,
     )
 

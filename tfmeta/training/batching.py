@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfmeta.corpus.model import token_indexes
-from tfmeta.features.encoded import CHARACTERS, Inputs
+from tfmeta.features.encoded import CHARACTERS, PIECES, Inputs
+from tfmeta.features.pretrained import MOST_PIECES_PER_WORD
+from tfmeta.features.windows import Windowing, Windows, cover
 
-TOKENS_PER_PREDICTION, SENTENCES_PER_PREDICTION = 2048, 128
+# A shorter sentence counts as this long, which bounds the sentences in a batch.
+LEAST_PREDICTION_COST = 16
 
 
 class Stretches(NamedTuple):
@@ -21,15 +24,23 @@ class Stretches(NamedTuple):
     def pick(self, indexes: np.ndarray) -> "Stretches":
         return Stretches(*(array[indexes] for array in self))
 
+    @staticmethod
+    def joined(parts: Sequence["Stretches"]) -> "Stretches":
+        return Stretches(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 class Plan(NamedTuple):
     """The batches' arrays, one batch after another."""
 
     per_token: dict[str, Any]
     words: Any
+    # A slot is what takes one step of an encoder: a token, or a place in a window of word pieces.
+    per_slot: dict[str, Any]
     cells: Any
-    # Per batch: where its tokens, words and cells start and end, its steps, and its longest word.
+    # Per batch: where its tokens, words, slots and cells start and end, its steps, and its longest word.
     bounds: Any
+    # Per batch: each updater's learning rate.
+    rates: Any = np.zeros((0, 0), np.float32)
 
 
 def cut_stretches(inputs: Inputs, sentences: np.ndarray, piece_length: int = 0) -> Stretches:
@@ -58,15 +69,17 @@ def shuffled_batches(
         ordered.append(part.pick(order[np.argsort(turns, kind="stable")]))
         sizes.append(np.bincount(turns))
     counts = np.concatenate(sizes)
-    return Stretches(*map(np.concatenate, zip(*ordered, strict=True))), np.repeat(
-        np.arange(len(counts)), counts
-    )
+    return Stretches.joined(ordered), np.repeat(np.arange(len(counts)), counts)
 
 
-def prediction_batches(stretches: Stretches) -> tuple[Stretches, np.ndarray]:
-    ordered = stretches.pick(np.argsort(stretches.lengths, kind="stable"))
-    costs = np.maximum(ordered.lengths, TOKENS_PER_PREDICTION // SENTENCES_PER_PREDICTION)
-    return ordered, np.unique(np.cumsum(costs) // TOKENS_PER_PREDICTION, return_inverse=True)[1]
+def prediction_batches(inputs: Inputs, sentences: np.ndarray, size: int) -> tuple[Stretches, np.ndarray]:
+    """Return the sentences from short to long, and each one's batch of about `size` slots."""
+    slots = inputs.lengths
+    if PIECES in inputs.words:
+        slots = np.add.reduceat(inputs.piece_counts[inputs.word_of_token], inputs.starts) + 2
+    sentences = sentences[np.argsort(slots[sentences], kind="stable")]
+    costs = np.cumsum(np.maximum(slots[sentences], LEAST_PREDICTION_COST))
+    return cut_stretches(inputs, sentences), np.unique(costs // size, return_inverse=True)[1]
 
 
 def pack(lengths: np.ndarray, batches: np.ndarray, longest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,35 +101,60 @@ def pack(lengths: np.ndarray, batches: np.ndarray, longest: np.ndarray) -> tuple
     return rows, steps
 
 
-def make_plan(inputs: Inputs, stretches: Stretches, batches: np.ndarray, fixed_steps: int = 0) -> Plan:
-    """`per_token` holds each token's index and its place in the batch. Callers add targets and metadata."""
-    lengths = stretches.lengths
-    first_stretch = np.searchsorted(batches, np.arange(batches[-1] + 1))
-    steps = np.maximum(np.maximum.reduceat(lengths, first_stretch), fixed_steps)
-    rows, first_steps = pack(lengths, batches, steps)
-    cell_bounds = np.append(0, np.cumsum(steps * (np.maximum.reduceat(rows, first_stretch) + 1)))
-    token_bounds = np.append(0, np.cumsum(np.add.reduceat(lengths, first_stretch)))
+def piece_windows(inputs: Inputs, tokens: np.ndarray, lengths: np.ndarray, windowing: Windowing) -> Windows:
+    words = inputs.word_of_token[tokens].astype(np.int64)
+    counts = inputs.piece_counts[words]
+    pieces = inputs.words[PIECES].take(token_indexes(words * MOST_PIECES_PER_WORD, counts))
+    return cover(np, pieces, counts, lengths, windowing)
 
+
+def make_plan(
+    inputs: Inputs,
+    stretches: Stretches,
+    batches: np.ndarray,
+    fixed_steps: int = 0,
+    windowing: Windowing | None = None,
+) -> Plan:
+    """`per_token` holds each token's index and its word in the batch. Callers add targets and metadata."""
+    lengths = stretches.lengths
     tokens, batch = token_indexes(stretches.starts, lengths), np.repeat(batches, lengths)
-    row, step = np.repeat(rows, lengths), token_indexes(first_steps, lengths)
-    cells = np.zeros(cell_bounds[-1], np.int32)
-    cells[cell_bounds[batch] + row * steps[batch] + step] = 1 + np.arange(len(tokens)) - token_bounds[batch]
+    numbers = np.arange(batches[-1] + 2)
+    token_bounds = np.searchsorted(batch, numbers)
 
     vocabulary = len(next(iter(inputs.words.values())))
     keys, places = np.unique(batch * vocabulary + inputs.word_of_token[tokens], return_inverse=True)
-    words, word_bounds = keys % vocabulary, np.searchsorted(keys, np.arange(len(steps) + 1) * vocabulary)
-    longest_word = np.zeros_like(steps)
+    words, word_bounds = keys % vocabulary, np.searchsorted(keys, numbers * vocabulary)
+    per_token = {"token": tokens, "word": places - word_bounds[batch]}
+    longest_word = np.zeros_like(numbers[1:])
     if CHARACTERS in inputs.words:
         spelled = np.count_nonzero(inputs.words[CHARACTERS], axis=1)
         longest_word = np.maximum.reduceat(spelled[words], word_bounds[:-1])
 
-    per_token = {"token": tokens, "word": places - word_bounds[batch], "row": row, "step": step}
-    edges = [
-        edge for bounds in (token_bounds, word_bounds, cell_bounds) for edge in (bounds[:-1], bounds[1:])
-    ]
+    per_slot = {}
+    if windowing:
+        # From here on, windows take the place of sentences.
+        windows = piece_windows(inputs, tokens, lengths, windowing)
+        lengths, batches, batch = windows.lengths, batches[windows.sentences], batch[windows.token]
+        per_slot = {"piece": windows.piece, "position": windows.position, "share": windows.share}
+        per_slot["token"] = windows.token - token_bounds[batch]
+    firsts, slot_bounds = np.searchsorted(batches, numbers[:-1]), np.searchsorted(batch, numbers)
+    steps = np.maximum(np.maximum.reduceat(lengths, firsts), fixed_steps)
+    rows, first_steps = pack(lengths, batches, steps)
+    cell_bounds = np.append(0, np.cumsum(steps * (np.maximum.reduceat(rows, firsts) + 1)))
+    row, step = np.repeat(rows, lengths), token_indexes(first_steps, lengths)
+    cells = np.zeros(cell_bounds[-1], np.int32)
+    cells[cell_bounds[batch] + row * steps[batch] + step] = 1 + np.arange(len(batch)) - slot_bounds[batch]
+
+    bounds = token_bounds, word_bounds, slot_bounds, cell_bounds
+    edges = [edge for each in bounds for edge in (each[:-1], each[1:])]
     return Plan(
-        {name: array.astype(np.int32) for name, array in per_token.items()},
-        words.astype(np.int32),
+        {name: narrowed(array) for name, array in per_token.items()},
+        narrowed(words),
+        {name: narrowed(array) for name, array in (per_slot | {"row": row, "step": step}).items()},
         cells,
-        np.stack([*edges, steps, longest_word], axis=1).astype(np.int32),
+        narrowed(np.stack([*edges, steps, longest_word], axis=1)),
     )
+
+
+def narrowed(array: np.ndarray) -> np.ndarray:
+    return array.astype(np.float32 if array.dtype.kind == "f" else np.int32)

@@ -15,6 +15,9 @@ VARIATIONS = (
 
 
 def member_recipes(recipe: Recipe) -> list[Recipe]:
+    if recipe.encoder == "pretrained":
+        # Fine-tuning varies enough with the seed, and equal members can share one network in memory.
+        return [recipe] * recipe.ensemble
     members = []
     for index in range(recipe.ensemble):
         dropout, epochs, factor = VARIATIONS[index % len(VARIATIONS)]

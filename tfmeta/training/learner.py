@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
@@ -15,11 +15,10 @@ from tfmeta.network.builder import InputSizes
 from tfmeta.recipes import Recipe
 from tfmeta.training.ensembles import member_recipes
 from tfmeta.training.prediction import Questions, on_device, vote
+from tfmeta.training.quantising import quantised, restored
 from tfmeta.training.stages import hold_out_each, make_stages
 from tfmeta.training.targets import make_targets
-from tfmeta.training.trainer import Trainer, Validation, threshold_for
-
-Record = dict[str, Any]
+from tfmeta.training.trainer import Record, Trainer, Validation, threshold_for
 
 
 @dataclass
@@ -55,14 +54,17 @@ class Learner:
             own.name: 0 if own.numeric else len({"", *own.values, *map(plain, self.values[own.name])})
             for own in self.fields
         }
-        sizes = InputSizes(encoded.inputs.widths, room)
-        self.loaded: Fitted | None = None
+        sizes = InputSizes(
+            encoded.inputs.widths, room, encoded.pretrained.architecture if encoded.pretrained else None
+        )
         self.arrays = on_device(encoded.inputs)
         self.targets = make_targets(recipe, encoded)
-        self.trainers = [
-            Trainer(member, sizes, encoded.inputs, self.arrays, self.targets)
-            for member in member_recipes(recipe)
-        ]
+        members = member_recipes(recipe)
+        distinct = {
+            own: Trainer(own, sizes, encoded.inputs, self.arrays, self.targets)
+            for own in dict.fromkeys(members)
+        }
+        self.trainers = [distinct[member] for member in members]
 
     def fit(
         self,
@@ -72,11 +74,13 @@ class Learner:
         split: str = "text",
         valid: np.ndarray | None = None,
         known: np.ndarray | None = None,
+        unlabelled: np.ndarray | None = None,
+        checkpoints: Path | None = None,
         on_epoch: Callable[[Record], None] = lambda record: None,
     ) -> Fitted:
         """`train` lists sentences for each corpus. Without `valid`, some of each are held out to validate.
 
-        `known` marks the sentences that `start` has seen.
+        `known` marks the sentences that `start` or a teacher has seen. The teacher alone labels `unlabelled`.
         """
         recipe, encoded = self.recipe, self.encoded
         if valid is None:
@@ -85,6 +89,8 @@ class Learner:
             pairs = [(part, valid) for part in train]
         stages = make_stages(recipe, encoded, self.targets, train, pairs)
         texts = np.unique(encoded.texts[np.concatenate([part for stage in stages for part in stage.parts])])
+        if unlabelled is not None:
+            stages = [stage.beside(unlabelled, recipe.labelled_repeats) for stage in stages]
         fields = [own.learn([self.values[own.name][text] for text in texts]) for own in self.fields]
         metadata = self.metadata(fields)
         validations = [self.validation(stage.validation, metadata) for stage in stages]
@@ -96,28 +102,31 @@ class Learner:
             trainer.reset(int(rng.integers(2**31)))
             if self.start:
                 trainer.network.set_weights(self.start.weights[member])
+            elif encoded.pretrained:
+                trainer.network.set_pretrained(encoded.pretrained.weights)
             trainer.network.set_scales(fields)
             for number, stage in enumerate(stages):
-                for record in trainer.train(stage.parts, metadata, validations[number], rng):
+                path = checkpoints / f"{member}-{number}.npz" if checkpoints else None
+                for record in trainer.train(stage.parts, metadata, validations[number], rng, path):
                     fitted.history.append({"member": member, "stage": number} | record)
                     on_epoch(fitted.history[-1])
-            fitted.weights.append(trainer.network.get_weights())
-        self.loaded = fitted
+            weights = trainer.network.get_weights()
+            fitted.weights.append(restored(quantised(weights)) if recipe.weight_bits == 8 else weights)
         if last := validations[-1]:
-            fitted.threshold = threshold_for(self.recipe, last.gold, self.answer(last.questions))
+            fitted.threshold = threshold_for(self.recipe, last.gold, self.answer(last.questions, fitted))
             fitted.validation = stages[-1].validation
         return fitted
 
     def predict(self, sentences: np.ndarray, fitted: Fitted) -> np.ndarray:
         """Return a probability for each token of the sentences."""
-        if fitted is not self.loaded:
-            for trainer, weights in zip(self.trainers, fitted.weights, strict=True):
-                trainer.network.set_weights(weights)
-            self.loaded = fitted
-        return self.answer(Questions(self.encoded.inputs, sentences, self.metadata(fitted.fields)))
+        return self.answer(self.questions(sentences, self.metadata(fitted.fields)), fitted)
 
-    def answer(self, questions: Questions) -> np.ndarray:
-        return vote([trainer.predictor(self.arrays, questions) for trainer in self.trainers])
+    def questions(self, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]) -> Questions:
+        return Questions(self.encoded.inputs, sentences, metadata, self.trainers[0].network.windowing)
+
+    def answer(self, questions: Questions, fitted: Fitted) -> np.ndarray:
+        members = zip(self.trainers, fitted.weights, strict=True)
+        return vote([trainer.predict(weights, questions) for trainer, weights in members])
 
     def metadata(self, fields: Sequence[Field]) -> dict[str, np.ndarray]:
         return {own.name: own.encode(self.values[own.name])[self.encoded.texts] for own in fields}
@@ -127,4 +136,4 @@ class Learner:
             return None
         tokens = self.encoded.inputs.tokens(sentences)
         gold = np.where(self.targets.scored[tokens], self.encoded.labels[tokens], UNLABELLED)
-        return Validation(Questions(self.encoded.inputs, sentences, metadata), gold)
+        return Validation(self.questions(sentences, metadata), gold)

@@ -24,6 +24,11 @@ class Stage(NamedTuple):
     parts: list[np.ndarray]
     validation: np.ndarray
 
+    def beside(self, unlabelled: np.ndarray, repeats: int) -> "Stage":
+        """Share out unlabelled sentences among the parts, whose own then come `repeats` times an epoch."""
+        pairs = zip(self.parts, np.array_split(unlabelled, len(self.parts)), strict=True)
+        return Stage([np.concatenate([*[own] * repeats, more]) for own, more in pairs], self.validation)
+
 
 def hold_out_each(
     encoded: Encoded,

@@ -31,8 +31,13 @@ def make_targets(recipe: Recipe, encoded: Encoded) -> Targets:
         useful = weights > 0
     else:
         metaphors, useful = metaphors & listed, listed
+    labels = metaphors
+    if encoded.taught is not None:
+        share = np.where(labelled, recipe.teacher_share, 1)
+        labels = share * encoded.taught + (1 - share) * metaphors
+        weights, useful = np.where(labelled, weights, 1), useful | ~labelled
     useful = np.logical_or.reduceat(useful, encoded.inputs.starts)
-    return Targets(metaphors.astype(np.float32), weights.astype(np.float32), listed, useful)
+    return Targets(labels.astype(np.float32), weights.astype(np.float32), listed, useful)
 
 
 def metaphor_weight(recipe: Recipe, targets: Targets, stretches: Stretches) -> float:

@@ -1,6 +1,7 @@
 """Runs a plan under TensorFlow: one graph, whatever the number and shapes of the batches."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -11,11 +12,24 @@ from tfmeta.errors import TfmetaError
 from tfmeta.network.builder import Network
 from tfmeta.network.gathering import Tensor
 from tfmeta.training.batching import Plan
-from tfmeta.training.steps import Updater, batch_at, batch_loss, batch_probabilities
+from tfmeta.training.steps import batch_at, batch_loss, batch_probabilities
+from tfmeta.training.updaters import Updater
 
 Arrays = Mapping[str, Tensor]
 # Python sees Ctrl-C only between calls.
-BATCHES_PER_CALL = 64
+BATCHES_PER_CALL, PRETRAINED_BATCHES_PER_CALL = 64, 1
+COMPILES_EACH_SHAPE = False
+
+
+def on_gpu() -> bool:
+    return bool(tf.config.list_logical_devices("GPU"))
+
+
+def has_bfloat16() -> bool:
+    if gpus := tf.config.get_visible_devices("GPU"):
+        return tf.config.experimental.get_device_details(gpus[0]).get("compute_capability", (0,)) >= (8,)
+    processor = Path("/proc/cpuinfo")
+    return processor.exists() and "_bf16" in processor.read_text()
 
 
 class TracedOnce:
@@ -53,7 +67,7 @@ def over_batches(plan: Plan, step: Callable[[Tensor, Any], Any], start: Any) -> 
 def prediction_loop(network: Network) -> Callable[[Arrays, Plan], np.ndarray]:
     def predict(arrays: Arrays, plan: Plan) -> Tensor:
         def step(index: Tensor, results: tf.TensorArray) -> tf.TensorArray:
-            return results.write(index, batch_probabilities(network, arrays, batch_at(plan, index)))
+            return results.write(index, batch_probabilities(network, arrays, batch_at(tf, plan, index)))
 
         results = tf.TensorArray(
             tf.float32, tf.shape(plan.bounds)[0], infer_shape=False, element_shape=[None]
@@ -64,11 +78,12 @@ def prediction_loop(network: Network) -> Callable[[Arrays, Plan], np.ndarray]:
 
 
 def training_loop(
-    network: Network, updaters: list[Updater], fixed_steps: int
+    network: Network, updaters: list[Updater], fixed_steps: int, precision: str
 ) -> Callable[[Arrays, Plan], np.ndarray]:
 
-    def update(updater: Updater) -> Callable[[list[Tensor]], None]:
-        def apply(gradients: list[Tensor]) -> None:
+    def update(updater: Updater) -> Callable[[list[Tensor], Tensor], None]:
+        def apply(gradients: list[Tensor], rate: Tensor) -> None:
+            updater.optimizer.learning_rate = rate
             updater.optimizer.apply(gradients, updater.weights)
 
         # Compiled, an update is one pass over the weights instead of a dozen.
@@ -79,10 +94,10 @@ def training_loop(
     def train(arrays: Arrays, plan: Plan) -> Tensor:
         def step(index: Tensor, total: Tensor) -> Tensor:
             with tf.GradientTape() as tape:
-                loss = batch_loss(network, arrays, batch_at(plan, index, fixed_steps))
+                loss = batch_loss(network, arrays, batch_at(tf, plan, index, fixed_steps), precision)
             gradients = tape.gradient(loss, [[weight.value for weight in u.weights] for u in updaters])
-            for apply, own in zip(updates, gradients, strict=True):
-                apply(own)
+            for apply, own, rate in zip(updates, gradients, tf.unstack(plan.rates[index]), strict=True):
+                apply(own, rate)
             return total + loss
 
         return over_batches(plan, step, 0.0)
@@ -90,8 +105,11 @@ def training_loop(
     traced = TracedOnce(train)
 
     def train_in_parts(arrays: Arrays, plan: Plan) -> np.ndarray:
-        bounds = np.split(plan.bounds, range(BATCHES_PER_CALL, len(plan.bounds), BATCHES_PER_CALL))
+        size = PRETRAINED_BATCHES_PER_CALL if network.windowing else BATCHES_PER_CALL
+        parts = (slice(first, first + size) for first in range(0, len(plan.bounds), size))
         tensors = keras.tree.map_structure(tf.constant, plan)
-        return np.sum([traced(arrays, tensors._replace(bounds=part)) for part in bounds])
+        return np.sum(
+            [traced(arrays, tensors._replace(bounds=plan.bounds[at], rates=plan.rates[at])) for at in parts]
+        )
 
     return train_in_parts

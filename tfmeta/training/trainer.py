@@ -1,6 +1,7 @@
 """The one training loop: epochs, rate decay and early stopping for one network."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +15,12 @@ from tfmeta.network.gathering import Tensor
 from tfmeta.recipes import Recipe
 from tfmeta.scoring.metrics import best_threshold, score
 from tfmeta.training.batching import Plan, Stretches, cut_stretches, make_plan, shuffled_batches
-from tfmeta.training.prediction import Predictor, Questions, loops
-from tfmeta.training.steps import FIELD, make_updaters
+from tfmeta.training.checkpoints import Checkpoint, Progress
+from tfmeta.training.prediction import Predictor, Questions, add_metadata, loops, window_steps
 from tfmeta.training.targets import Targets, metaphor_weight
+from tfmeta.training.updaters import epoch_rates, make_updaters
+
+Record = dict[str, Any]
 
 
 class Validation(NamedTuple):
@@ -27,6 +31,16 @@ class Validation(NamedTuple):
 
 def threshold_for(recipe: Recipe, gold: np.ndarray, probabilities: np.ndarray) -> float:
     return best_threshold(gold, probabilities) if recipe.threshold == "tuned" else recipe.threshold
+
+
+def best_epoch(records: Sequence[Record]) -> int:
+    best_f1, best = -1.0, 0
+    for record in records:
+        f1 = record["validation_f1"]
+        # A model that marks nothing yet has not peaked.
+        if f1 is None or f1 > best_f1 or f1 == best_f1 == 0:
+            best_f1, best = f1 or 0, record["epoch"]
+    return best
 
 
 class Trainer:
@@ -40,19 +54,19 @@ class Trainer:
         arrays: Mapping[str, Tensor],
         targets: Targets,
     ) -> None:
-        self.recipe, self.sizes, self.inputs, self.arrays, self.targets = (
-            recipe,
-            sizes,
-            inputs,
-            arrays,
-            targets,
-        )
+        self.recipe, self.sizes, self.targets = recipe, sizes, targets
+        self.inputs, self.arrays = inputs, arrays
         self.network = Network(recipe, sizes)
         self.predictor = Predictor(self.network)
         self.updaters = make_updaters(recipe, self.network)
-        self.loop = loops.training_loop(self.network, self.updaters, recipe.piece_length)
+        windowing, precision = self.network.windowing, recipe.precision
+        if precision == "auto":
+            precision = "bfloat16" if windowing and loops.has_bfloat16() else "float32"
+        self.fixed_steps = window_steps(windowing) if windowing else recipe.piece_length
+        self.loop = loops.training_loop(self.network, self.updaters, self.fixed_steps, precision)
         self.fresh_seed: int | None = None
         self.fresh: list[Tensor] = []
+        self.held: Mapping[str, np.ndarray] | None = None
 
     def reset(self, seed: int) -> None:
         """Put in the initial weights and dropout seeds that belong to `seed`."""
@@ -61,6 +75,7 @@ class Trainer:
             self.fresh_seed, self.fresh = seed, [variable.numpy() for variable in variables]
         for variable, value in zip(self.network.model.variables, self.fresh, strict=True):
             variable.assign(value)
+        self.held = None
 
     def train(
         self,
@@ -68,84 +83,88 @@ class Trainer:
         metadata: Mapping[str, np.ndarray],
         validation: Validation | None,
         rng: np.random.Generator,
-    ) -> Iterator[dict[str, Any]]:
+        checkpoint_path: Path | None = None,
+    ) -> Iterator[Record]:
         """Yield each epoch's record, and end with the weights of the best epoch (unvalidated: the last).
 
         An epoch goes through the lists of `sentences` in turn. `metadata` has a value per sentence.
         """
         recipe = self.recipe
+        moments = [variable for updater in self.updaters for variable in updater.optimizer.variables]
+        for variable in moments:
+            variable.assign(ops.zeros(variable.shape, variable.dtype))
+        checkpoint = Checkpoint(checkpoint_path, [*self.network.model.variables, *moments])
+        progress = checkpoint.restore()
+        # Restored epochs are planned too, so that later ones get the batches that they would have had.
+        for epoch, plan in enumerate(self.plan_epochs(sentences, metadata, rng), 1):
+            if epoch > len(progress.records):
+                self.train_epoch(plan, validation, progress)
+                checkpoint.offer(progress)
+            yield progress.records[epoch - 1]
+            if epoch - best_epoch(progress.records[:epoch]) >= recipe.patience:
+                break
+        self.network.set_weights(progress.best)
+
+    def train_epoch(self, plan: Plan, validation: Validation | None, progress: Progress) -> None:
+        recipe, epoch = self.recipe, len(progress.records) + 1
+        loss = float(self.loop(self.arrays, plan)) / len(plan.bounds)
+        if not np.isfinite(loss):
+            key = "transformer_learning_rate" if self.network.windowing else "learning_rate"
+            raise TfmetaError(
+                f"The loss turned NaN or infinite in epoch {epoch}. The usual cause is too high a rate.\n"
+                f"Try --set {key}={getattr(recipe, key) / 10:g}."
+            )
+        latest = self.network.get_weights() if recipe.averaging else {}
+        # The first epoch's weights are too raw to count in the average.
+        if past := min(recipe.averaging, (epoch - 2) / (epoch - 1)) if epoch > 2 else 0:
+            progress.average = {
+                name: past * progress.average[name] + (1 - past) * latest[name] for name in latest
+            }
+            self.network.set_weights(progress.average)
+        else:
+            progress.average = latest
+        f1 = self.validate(validation) if validation else None
+        progress.records.append({"epoch": epoch, "loss": loss, "validation_f1": f1})
+        if best_epoch(progress.records) == epoch:
+            progress.best = progress.average or self.network.get_weights()
+        if past:
+            self.network.set_weights(latest)
+
+    def plan_epochs(
+        self, sentences: Sequence[np.ndarray], metadata: Mapping[str, np.ndarray], rng: np.random.Generator
+    ) -> Iterator[Plan]:
+        recipe, targets = self.recipe, self.targets
         parts = [cut_stretches(self.inputs, part, recipe.piece_length) for part in sentences]
-        everything = Stretches(*map(np.concatenate, zip(*parts, strict=True)))
+        everything = Stretches.joined(parts)
         size = max(1, min(recipe.batch_size, len(everything.lengths) // recipe.fewest_batches))
         # One divisor for all batches, so that a token of a short batch counts no more than others.
         # Pieces count with their padding, as in Keras: gradients are so small that their scale sways RMSprop.
         tokens_per_batch = size * (recipe.piece_length or everything.lengths.mean())
-        extra = metaphor_weight(recipe, self.targets, everything) - 1
-        weights = (self.targets.weights * (1 + extra * self.targets.labels) / tokens_per_batch).astype(
-            np.float32
-        )
-        for updater in self.updaters:
-            for variable in updater.optimizer.variables:
-                variable.assign(ops.zeros(variable.shape, variable.dtype))
+        extra = metaphor_weight(recipe, targets, everything) - 1
+        weights = (targets.weights * (1 + extra * targets.labels) / tokens_per_batch).astype(np.float32)
 
-        best_f1, best_epoch = -1.0, 0
-        best_weights = candidate = dict[str, np.ndarray]()
         for epoch in range(1, recipe.epochs + 1):
-            decay = recipe.decay if 0 < recipe.decay_after < epoch else 1
-            for updater in self.updaters:
-                # An embedding's rate is per token, so that it means the same at any batch size.
-                updater.optimizer.learning_rate = (
-                    updater.rate * decay * (tokens_per_batch if updater.sparse else 1)
-                )
-            plan = self.plan_epoch(parts, size, weights, metadata, rng)
-            loss = float(self.loop(self.arrays, plan)) / len(plan.bounds)
-            if not np.isfinite(loss):
-                raise TfmetaError(
-                    f"The loss turned NaN or infinite in epoch {epoch}. The usual cause is too high a rate.\n"
-                    f"Try --set learning_rate={recipe.learning_rate / 10:g}."
-                )
-            latest = self.network.get_weights()
-            # The first epoch's weights are too raw to count in the average.
-            past = min(recipe.averaging, (epoch - 2) / (epoch - 1)) if epoch > 2 else 0
-            candidate = (
-                {name: past * candidate[name] + (1 - past) * latest[name] for name in latest}
-                if past
-                else latest
+            stretches, batches = shuffled_batches(parts, size, recipe.sorted_batches, rng)
+            plan = make_plan(self.inputs, stretches, batches, self.fixed_steps, self.network.windowing)
+            tokens = plan.per_token["token"]
+            plan.per_token.update(label=targets.labels[tokens], weight=weights[tokens])
+            # Its own generator, so that recipes with and without metadata see the same batches.
+            hiding = rng.spawn(1)[0]
+            for field, values in metadata.items():
+                # Hiding some values teaches the network what to do with a missing or unseen one.
+                shown = values[stretches.sentences]
+                hidden = hiding.random(len(shown)) < recipe.metadata_dropout
+                shown[hidden] = UNKNOWN if self.sizes.fields[field] else np.nan
+                add_metadata(plan, stretches, field, shown)
+            yield plan._replace(
+                rates=epoch_rates(recipe, self.updaters, epoch, len(plan.bounds), tokens_per_batch)
             )
-            f1 = None
-            if validation:
-                self.network.set_weights(candidate)
-                f1 = self.validate(validation)
-                self.network.set_weights(latest)
-            yield {"epoch": epoch, "loss": loss, "validation_f1": f1}
-            # A model that marks nothing yet has not peaked.
-            if f1 is None or f1 > best_f1 or f1 == best_f1 == 0:
-                best_f1, best_epoch, best_weights = f1 or 0, epoch, candidate
-            elif epoch - best_epoch >= recipe.patience:
-                break
-        self.network.set_weights(best_weights)
 
-    def plan_epoch(
-        self,
-        parts: Sequence[Stretches],
-        size: int,
-        weights: np.ndarray,
-        metadata: Mapping[str, np.ndarray],
-        rng: np.random.Generator,
-    ) -> Plan:
-        stretches, batches = shuffled_batches(parts, size, self.recipe.sorted_batches, rng)
-        plan = make_plan(self.inputs, stretches, batches, self.recipe.piece_length)
-        tokens = plan.per_token["token"]
-        plan.per_token.update(label=self.targets.labels[tokens], weight=weights[tokens])
-        # Its own generator, so that recipes with and without metadata see the same batches.
-        hiding = rng.spawn(1)[0]
-        for field, values in metadata.items():
-            # Hiding some values teaches the network what to do with a missing or unseen one.
-            shown = values[stretches.sentences]
-            hidden = hiding.random(len(shown)) < self.recipe.metadata_dropout
-            shown[hidden] = UNKNOWN if self.sizes.fields[field] else np.nan
-            plan.per_token[FIELD + field] = np.repeat(shown, stretches.lengths)
-        return plan
+    def predict(self, weights: Mapping[str, np.ndarray], questions: Questions) -> np.ndarray:
+        if weights is not self.held:
+            self.network.set_weights(weights)
+            self.held = weights
+        return self.predictor(self.arrays, questions)
 
     def validate(self, validation: Validation) -> float:
         probabilities = self.predictor(self.arrays, validation.questions)

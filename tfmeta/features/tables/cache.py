@@ -23,7 +23,7 @@ def cache_entry(table: Path, kind: str) -> Path:
 
 def cached_arrays(entry: Path, build: Callable[[], Arrays], is_current: Callable[[Arrays], bool]) -> Arrays:
     """Return the arrays in `entry`. One process at a time builds them, if missing, damaged or stale."""
-    if arrays := _load(entry, is_current):
+    if arrays := load_arrays(entry, is_current):
         return arrays
     from filelock import FileLock  # slow to import, and most runs have returned by now
 
@@ -31,21 +31,25 @@ def cached_arrays(entry: Path, build: Callable[[], Arrays], is_current: Callable
         # A cache that cannot be locked cannot be written either, which is reported below.
         with suppress(OSError):
             lock.enter_context(FileLock(f"{entry}.lock"))
-        if arrays := _load(entry, is_current):
+        if arrays := load_arrays(entry, is_current):
             return arrays
         arrays = build()
-        try:
-            with atomic_file(entry) as draft, draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
-        except OSError as error:
-            log.warning(
-                f"cannot write to {entry.parent} ({error.strerror}), so every run repeats this work. "
-                "Set TFMETA_CACHE to a folder that has room and can be written."
-            )
+        store_arrays(entry, arrays)
         return arrays
 
 
-def _load(entry: Path, is_current: Callable[[Arrays], bool]) -> Arrays | None:
+def store_arrays(entry: Path, arrays: Arrays) -> None:
+    try:
+        with atomic_file(entry) as draft, draft.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+    except OSError as error:
+        log.warning(
+            f"cannot write to {entry.parent} ({error.strerror}), so every run repeats this work. "
+            "Set TFMETA_CACHE to a folder that has room and can be written."
+        )
+
+
+def load_arrays(entry: Path, is_current: Callable[[Arrays], bool] = bool) -> Arrays | None:
     # An .npz checksums its members. Damage surfaces as nearly any error of zipfile's or numpy's.
     with suppress(Exception), entry.open("rb") as file:
         arrays = dict(np.load(file, allow_pickle=False))
