@@ -1,5 +1,6 @@
 """Starts TensorFlow quietly, on the processors that this process should use."""
 
+import logging
 import os
 import shutil
 import subprocess
@@ -7,6 +8,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+
+logger = logging.getLogger(__name__)
+
+COUNT_GPUS = "import tensorflow as tf; print(len(tf.config.list_physical_devices('GPU')))"
 
 
 @contextmanager
@@ -24,7 +29,7 @@ def _stderr_closed() -> Iterator[None]:
 
 
 def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None:
-    """Import TensorFlow, with all cores and GPUs unless told. If it is imported already, do nothing."""
+    """Import TensorFlow, on all cores and the first GPU unless told. If it is loaded already, do nothing."""
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"
@@ -43,12 +48,25 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
         if threads:
             tf.config.threading.set_intra_op_parallelism_threads(threads)
             tf.config.threading.set_inter_op_parallelism_threads(threads)
-        gpus = tf.config.list_physical_devices("GPU")
-        if gpus:
-            tf.config.experimental.enable_op_determinism()
-        if gpus and gpu is not None:
-            tf.config.set_visible_devices(gpus[gpu % len(gpus)], "GPU")
-        tf.config.list_logical_devices()
+        name = claim_gpu(gpu or 0)
+    if name:
+        logger.info("Using %s.", name)
+
+
+def claim_gpu(place: int) -> str | None:
+    """Confine this process to one of the GPUs, if there are any, and return its name."""
+    import tensorflow as tf
+
+    gpus, name = tf.config.list_physical_devices("GPU"), None
+    if gpus:
+        place %= len(gpus)
+        tf.config.set_visible_devices(gpus[place], "GPU")
+        # So that a seed decides the numbers. Segment sums have a kernel for it; scatters move to the CPU.
+        tf.config.experimental.enable_op_determinism()
+        model = tf.config.experimental.get_device_details(gpus[place]).get("device_name", "unnamed")
+        name = f"GPU {place} ({model})"
+    tf.config.list_logical_devices()  # starts the devices, which log as they do
+    return name
 
 
 def versions() -> dict[str, str]:
@@ -57,12 +75,12 @@ def versions() -> dict[str, str]:
 
 
 def visible_gpus() -> int:
-    """Count the GPUs that TensorFlow would see, without importing it."""
+    """Count the GPUs that TensorFlow can use, without importing it into this process."""
     if not shutil.which("nvidia-smi"):
         return 0
-    listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
-    installed = sum(line.startswith("GPU ") for line in listing.splitlines())
-    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if chosen is None:
-        return installed
-    return min(installed, sum(name.strip() not in ("", "-1") for name in chosen.split(",")))
+    # The driver's own list will not do: without the CUDA libraries, a worker per GPU would idle the cores.
+    asked = subprocess.run([sys.executable, "-P", "-c", COUNT_GPUS], capture_output=True, text=True)
+    count = int(asked.stdout.split()[-1]) if asked.returncode == 0 else 0
+    if not count and "CUDA_VISIBLE_DEVICES" not in os.environ:
+        logger.info('TensorFlow finds no GPU. To use one, run in your copy of tfmeta: pip install ".[gpu]"')
+    return count

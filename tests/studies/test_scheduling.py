@@ -9,24 +9,25 @@ from tfmeta.studies.runs import Run
 
 
 @pytest.mark.parametrize(
-    ("gpus", "free_gb", "jobs", "contextual", "places"),
+    ("gpus", "free_gb", "jobs", "settings", "places"),
     [
-        (0, 64, None, "", [None] * 8),
-        (0, 6.5, None, "", [None] * 4),
-        (0, 6.5, None, "hf://some/encoder", [None] * 2),
-        (0, 0.2, None, "", [None]),
-        (0, 64, 99, "", [None] * 10),
-        (3, 64, None, "", [0, 1, 2]),
-        (2, 64, 4, "", [0, 1, 0, 1]),
+        (0, 64, None, {}, [None] * 8),
+        (0, 6.5, None, {}, [None] * 4),
+        (0, 6.5, None, {"contextual": "hf://some/encoder"}, [None] * 2),
+        (0, 19, None, {"encoder": "pretrained"}, [None] * 3),
+        (0, 0.2, None, {}, [None]),
+        (0, 64, 99, {}, [None] * 10),
+        (3, 64, None, {}, [0, 1, 2]),
+        (2, 64, 4, {}, [0, 1, 0, 1]),
     ],
 )
-def test_workers_fit_the_machine(monkeypatch, gpus, free_gb, jobs, contextual, places):
+def test_workers_fit_the_machine(monkeypatch, gpus, free_gb, jobs, settings, places):
     monkeypatch.setattr(local, "visible_gpus", lambda: gpus)
     monkeypatch.setattr(local.loky, "cpu_count", lambda: 8)
     monkeypatch.setattr(
         local.psutil, "virtual_memory", lambda: SimpleNamespace(available=int(free_gb * 2**30))
     )
-    assert local.worker_places(jobs, [Recipe(contextual=contextual)], runs=10) == places
+    assert local.worker_places(jobs, [Recipe(), Recipe().model_copy(update=settings)] * 5) == places
 
 
 def test_two_workers_share_at_most_one_model():

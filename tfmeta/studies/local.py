@@ -22,17 +22,22 @@ from tfmeta.studies.worker import Reply, serve
 
 logger = logging.getLogger(__name__)
 
-WORKER_BYTES, CONTEXTUAL_WORKER_BYTES = 3 * 2**29, 3 * 2**30
+GIGABYTE = 2**30
 # TensorFlow never frees all of a model. A worker that has grown by this factor makes way for a new one.
 MOST_GROWTH = 1.5
 
 
-def worker_places(jobs: int | None, recipes: Sequence[Recipe], runs: int) -> list[int | None]:
-    """Return each worker's GPU, or None for the processor."""
-    gpus = visible_gpus()
-    need = CONTEXTUAL_WORKER_BYTES if any(recipe.contextual for recipe in recipes) else WORKER_BYTES
+def worker_gigabytes(recipe: Recipe) -> float:
+    return 6 if recipe.encoder == "pretrained" else 3 if recipe.contextual else 1.5
+
+
+def worker_places(jobs: int | None, recipes: Sequence[Recipe]) -> list[int | None]:
+    """Return each worker's GPU, or None for the processor. `recipes` has an entry per run."""
+    if not recipes:
+        return []
+    gpus, need = visible_gpus(), int(GIGABYTE * max(map(worker_gigabytes, recipes)))
     fitting = max(1, min(gpus or loky.cpu_count(), psutil.virtual_memory().available // need))
-    return [index % gpus if gpus else None for index in range(min(jobs or fitting, runs))]
+    return [index % gpus if gpus else None for index in range(min(jobs or fitting, len(recipes)))]
 
 
 class Worker:

@@ -42,7 +42,7 @@ def start_workers(
         from tfmeta.studies.cluster import Cluster
 
         return closing(Cluster(cluster))
-    return closing(LocalWorkers(worker_places(jobs, [run.recipe for run in runs], len(runs))))
+    return closing(LocalWorkers(worker_places(jobs, [run.recipe for run in runs])))
 
 
 def run_study(
