@@ -2,6 +2,6 @@
 
 from tfmeta.corpus.learning import for_learning
 from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
-from tfmeta.corpus.reading import read_corpus
+from tfmeta.corpus.reading import as_corpus, read_corpus
 
-__all__ = ["UNLABELLED", "Corpus", "Sentence", "Text", "for_learning", "read_corpus"]
+__all__ = ["UNLABELLED", "Corpus", "Sentence", "Text", "as_corpus", "for_learning", "read_corpus"]

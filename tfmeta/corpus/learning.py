@@ -14,8 +14,8 @@ logger = logging.getLogger(__name__)
 UNANNOTATED_TEXT, UNANNOTATED_SENTENCES = "b1g-fragment02", range(766, 1485)
 
 
-def is_unannotated(text: Text, sentence: Sentence) -> bool:
-    number = re.match("[0-9]{1,9}", sentence.id) if text.id == UNANNOTATED_TEXT else None
+def is_unannotated(text_id: str, sentence_id: str) -> bool:
+    number = re.match("[0-9]{1,9}", sentence_id) if text_id == UNANNOTATED_TEXT else None
     return number is not None and int(number[0]) in UNANNOTATED_SENTENCES
 
 
@@ -26,7 +26,7 @@ def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
     for text in corpus.texts:
         kept = []
         for sentence in text.sentences:
-            if not keep_unannotated and is_unannotated(text, sentence):
+            if not keep_unannotated and is_unannotated(text.id, sentence.id):
                 unannotated.append(sentence)
             elif max(sentence.labels) != UNLABELLED:
                 kept.append(without_tracks(sentence, unscorable) if unscorable else sentence)

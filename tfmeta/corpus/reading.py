@@ -38,6 +38,11 @@ def read_corpus(
     return read_location(location, metadata_file, columns or {}, tokens or {})
 
 
+def as_corpus(source: Corpus | Path | str | None) -> Corpus:
+    """Return a corpus that is at hand as it is, and read any other."""
+    return source if isinstance(source, Corpus) else read_corpus(source)
+
+
 def read_corpora(
     paths: Sequence[Path | str | None],
     *,

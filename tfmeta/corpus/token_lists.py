@@ -34,6 +34,12 @@ def token_id(text_id: str, sentence_id: str, position: int) -> str:
     return f"{text_id}_{sentence_id}_{position + 1}"
 
 
+def sentence_of(token: str) -> tuple[str, str]:
+    """Return the text id and the sentence id in a token's id."""
+    text_id, sentence_id, _ = token.rsplit("_", 2)
+    return text_id, sentence_id
+
+
 def read_labels(path: Path | str) -> dict[str, int]:
     """Read a gold list or an answer file, keyed by three-part id."""
     listed = read_token_list(Path(path))

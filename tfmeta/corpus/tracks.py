@@ -12,7 +12,7 @@ from tfmeta.corpus.building import some
 from tfmeta.corpus.files import files_in, read_text
 from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, Corpus, Sentence
-from tfmeta.corpus.token_lists import TokenList, read_token_list
+from tfmeta.corpus.token_lists import TokenList, read_token_list, sentence_of
 from tfmeta.errors import ForAnotherCorpus, TfmetaError, suggest
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def candidates(folders: Collection[Path], track: str, text_ids: Collection[str])
 
 
 def names_a_text(listed: TokenList, text_ids: Collection[str]) -> bool:
-    return any(key.rsplit("_", 2)[0] in text_ids for key in listed.labels)
+    return any(sentence_of(key)[0] in text_ids for key in listed.labels)
 
 
 def find_token_lists(

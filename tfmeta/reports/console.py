@@ -26,6 +26,10 @@ def percent(fraction: float) -> str:
     return f"{100 * fraction:.1f}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def format_p(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 

@@ -15,7 +15,6 @@ logger = logging.getLogger(__name__)
 # A field with more values, such as a writer's id, is no breakdown to read.
 MOST_ROWS = 30
 
-
 T = TypeVar("T")
 
 

@@ -16,7 +16,7 @@ from tfmeta.corpus.model import Sentence
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.corpus.token_lists import token_id
 from tfmeta.errors import TfmetaError
-from tfmeta.reports.console import WORDS, printable
+from tfmeta.reports.console import WORDS, counted, printable
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +110,7 @@ def _text(sentences: Iterable[TaggedSentence], words: str, colour: bool) -> Iter
             marked += sum(map(bool, tagged.metaphors))
             yield "".join(space + show(token) for space, token in _spaced(tagged)) + "\n"
         yield "\n"
-    yield f"{marked:,} metaphor{'s' * (marked != 1)} in brackets, among {WORDS[words]}.\n"
+    yield f"{counted(marked, 'metaphor')} in brackets, among {WORDS[words]}.\n"
 
 
 def _marked(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
@@ -147,11 +147,10 @@ def _csv(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
 
 
 def _html(sentences: Iterable[TaggedSentence], words: str) -> Iterator[str]:
-    import jinja2
+    from tfmeta.reports.pages import page_template
 
-    pages = jinja2.Environment(loader=jinja2.PackageLoader("tfmeta.reports"), autoescape=True)
     texts = ((text_id, map(_spaced, members)) for text_id, members in _by_text(sentences))
-    page = pages.get_template("tagged.html").stream(texts=texts, words=WORDS[words])
+    page = page_template("tagged.html").stream(texts=texts, words=WORDS[words])
     page.enable_buffering(1000)
     return iter(page)
 

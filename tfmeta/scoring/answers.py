@@ -7,8 +7,7 @@ import numpy as np
 
 from tfmeta.corpus.building import some
 from tfmeta.corpus.learning import is_unannotated
-from tfmeta.corpus.model import Sentence, Text
-from tfmeta.corpus.token_lists import read_labels
+from tfmeta.corpus.token_lists import read_labels, sentence_of
 from tfmeta.errors import TfmetaError
 
 logger = logging.getLogger(__name__)
@@ -20,9 +19,11 @@ class GoldList:
     def __init__(self, path: Path, keep_unannotated: bool = False) -> None:
         self.path = path
         self._listed = read_labels(path)
-        self.ids = [token for token in self._listed if keep_unannotated or not _never_annotated(token)]
+        self.ids = [
+            token for token in self._listed if keep_unannotated or not is_unannotated(*sentence_of(token))
+        ]
         self.labels = np.array([self._listed[token] for token in self.ids])
-        self.texts = [token.rsplit("_", 2)[0] for token in self.ids]
+        self.texts = [sentence_of(token)[0] for token in self.ids]
         if not self.ids:
             raise TfmetaError(f"{path} lists only tokens that were never annotated. Use --keep-unannotated.")
         if left_out := len(self._listed) - len(self.ids):
@@ -41,8 +42,3 @@ class GoldList:
         if extra := [token for token in answer if token not in self._listed]:
             logger.info(f"Not scored, as {self.path} does not list them: {some(extra, 3)} in {path}.")
         return np.array([answer[token] == 1 for token in self.ids])
-
-
-def _never_annotated(token: str) -> bool:
-    text_id, sentence_id, _ = token.rsplit("_", 2)
-    return is_unannotated(Text(text_id, ()), Sentence(sentence_id, (), ()))

@@ -132,12 +132,14 @@ class Census:
 def _annotated(corpus: Corpus) -> np.ndarray:
     """Tell for each token whether its sentence was annotated."""
     if (corpus.labels == UNLABELLED).all():
-        logger.info(f"{corpus.name} is unlabelled. With --model, its predicted metaphors are counted.")
+        logger.info(
+            f"{corpus.name} is unlabelled. With --predict or --model, its predicted metaphors are counted."
+        )
         return np.zeros(len(corpus.labels), bool)
     # A gold list has no row for a sentence without a content word, although it was read.
     listed = ALL_POS in corpus.tracks
     sentences = [
-        (listed or max(sentence.labels) != UNLABELLED) and not is_unannotated(text, sentence)
+        (listed or max(sentence.labels) != UNLABELLED) and not is_unannotated(text.id, sentence.id)
         for text in corpus.texts
         for sentence in text.sentences
     ]

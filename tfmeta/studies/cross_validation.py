@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.corpus import Corpus, for_learning, read_corpus
+from tfmeta.corpus import Corpus, as_corpus, for_learning
 from tfmeta.recipes import load_recipe
 from tfmeta.scoring.metrics import score_tracks
 from tfmeta.studies.results import Results, TrackScores
@@ -71,7 +71,7 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate a recipe on a corpus, the demo by default. `settings` are keys of the recipe."""
     return run_cross_validation(
-        corpus if isinstance(corpus, Corpus) else read_corpus(corpus),
+        as_corpus(corpus),
         preset,
         settings,
         folds=folds,

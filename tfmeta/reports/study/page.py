@@ -2,8 +2,7 @@
 
 import base64
 
-import jinja2
-
+from tfmeta.reports.pages import page_template
 from tfmeta.reports.study.findings import findings
 from tfmeta.reports.study.mistakes import commonest_mistakes
 from tfmeta.reports.study.plots import curves_plot, scores_plot
@@ -14,8 +13,7 @@ from tfmeta.studies.record import StudyRecord
 
 def study_page(analysis: Analysis) -> str:
     results = analysis.results
-    pages = jinja2.Environment(loader=jinja2.PackageLoader("tfmeta.reports"), autoescape=True)
-    return pages.get_template("study.html").render(
+    return page_template("study.html").render(
         record=results.record,
         design=design(results),
         findings=findings(analysis),

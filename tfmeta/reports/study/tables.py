@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfmeta.reports.console import format_p, percent
+from tfmeta.reports.console import counted, format_p, percent
 from tfmeta.studies.analysis import Analysis, Row
 from tfmeta.studies.results import Results, TrackScores
 
@@ -23,10 +23,6 @@ class Table:
 
 def points(difference: float) -> str:
     return f"{100 * difference:+z.1f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def score_cells(scores: TrackScores) -> tuple[str, ...]:
