@@ -55,7 +55,7 @@ def test_a_file_does_not_differ_from_itself(score, tmp_path):
 
 def test_the_unannotated_stretch_is_scored_only_on_request(score):
     gold = GOLD + "b1g-fragment02_800_1,0\n"
-    for options, tokens in (((), 5), (("--keep-unannotated",), 6)):
+    for options, tokens in (((), 5), (("--keep-unannotated",), 6), (("--set", "keep_unannotated=true"), 6)):
         result = score(gold, "--json", *options, gold=gold)
         assert json.loads(result.stdout)["tracks"]["all_tokens"]["tokens"] == tokens
         assert ("never annotated" in result.stderr) == (tokens == 5)

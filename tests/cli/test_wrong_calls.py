@@ -33,6 +33,13 @@ def folder(tmp_path_factory):
         ("train --out .", "not a tfmeta model"),
         ("tag --model . plain.txt", "not a tfmeta model"),
         ("evaluate --model absent", "no model at"),
+        ("evaluate --set epochs=1", "only keep_unannotated"),
+        ("evaluate --set keep_unannotated=perhaps", "not a valid boolean"),
+        ("inspect --predict --by l2", 'Did you mean "l1"?'),
+        ("score one.csv one.csv", "lists no tokens"),
+        ("experiment absent.toml", "no experiment file"),
+        ("vectors absent.txt --out v.bin", "absent.txt"),
+        ("fetch glve", 'Did you mean "glove"?'),
     ],
 )
 def test_a_wrong_call_exits_2_with_its_cause_before_tensorflow(cli, folder, arguments, cause):

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from tfmeta.cli.options import corpus_options, json_option, recipe_options
+from tfmeta.cli.options import corpus_options, data_option, json_option, recipe_options
 from tfmeta.cli.study_options import SPLITS, command_line, running_options
 
 
 @click.command("cv")
-@click.option("--data", metavar="PATH", help="A labelled corpus.  [default: the demo]")
+@data_option
 @click.option("--folds", type=click.IntRange(min=2), default=10, show_default=True, metavar="N")
 @click.option(
     "--split",

@@ -4,35 +4,35 @@ from typing import Any
 
 import click
 
-from tfmeta.cli.options import corpus_options, json_option, meta_option, model_options, pairs_option
-from tfmeta.errors import TfmetaError
+from tfmeta.cli.options import (
+    corpus_options,
+    data_option,
+    json_option,
+    meta_option,
+    model_options,
+    unannotated_options,
+)
 
 
 @click.command("evaluate")
 @model_options
-@click.option("--data", metavar="PATH", help="A labelled corpus.  [default: the demo]")
+@data_option
 @meta_option
-@pairs_option(
-    "--set", "settings", metavar="keep_unannotated=true", help="Score VUA's unannotated stretch too."
-)
+@unannotated_options
 @corpus_options
 @json_option
 def command(
     model: dict[str, Any],
     data: str | None,
     meta: dict[str, str],
-    settings: dict[str, str],
+    keep_unannotated: bool,
     reading: dict[str, Any],
     as_json: bool,
 ) -> None:
     """Score a model on a labelled corpus."""
     from tfmeta.corpus import read_corpus
-    from tfmeta.recipes import Recipe
     from tfmeta.reports.scores import print_evaluation
     from tfmeta.tagger import load
 
-    if settings.keys() - {"keep_unannotated"}:
-        raise TfmetaError("evaluate takes the recipe from the model, and can --set only keep_unannotated.")
-    keep_unannotated = Recipe().override(settings).keep_unannotated
     evaluation = load(**model).evaluate(read_corpus(data, **reading), meta, keep_unannotated=keep_unannotated)
     print_evaluation(evaluation, as_json)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tfmeta.cli.options import json_option, pairs_option, recipe_options
+from tfmeta.cli.options import PLACE, json_option, list_option, pairs_option, recipe_options
 from tfmeta.cli.study_options import SPLITS, command_line, running_options
 
 COUNT = click.IntRange(min=1)
@@ -14,11 +14,15 @@ COUNT = click.IntRange(min=1)
 
 @click.command("experiment")
 @click.argument("file", type=click.Path(path_type=Path), metavar="FILE.toml")
-@click.option("--data", multiple=True, metavar="[NAME=]PATH", help='Bind a corpus of the file, or "demo".')
-@click.option("--metadata-file", multiple=True, metavar="[NAME=]CSV", help="A table with a row per text.")
+@click.option(
+    "--data", multiple=True, type=PLACE, metavar="[NAME=]PATH", help='Bind a corpus of the file, or "demo".'
+)
+@click.option(
+    "--metadata-file", multiple=True, type=PLACE, metavar="[NAME=]CSV", help="A table with a row per text."
+)
 @pairs_option("--column", "columns", metavar="[NAME.]FIELD=HEADER", help="The column that holds a field.")
 @pairs_option("--tokens", metavar="[NAME.]TRACK=FILE", help="The token list of all_pos or verbs.")
-@click.option("--only", default="", metavar="CONDITION,...", help="Run these and the base. * is a wildcard.")
+@list_option("--only", metavar="CONDITION,...", help="Run these and the base. * is a wildcard.")
 @click.option("--folds", type=click.IntRange(min=2), metavar="N", help="Instead of the file's folds.")
 @click.option("--test-folds", type=COUNT, metavar="N", help="Test on the first N folds only.")
 @click.option("--seeds", type=COUNT, metavar="N", help="Instead of the file's number of seeds.")
@@ -33,7 +37,7 @@ def command(
     metadata_file: tuple[str, ...],
     columns: dict[str, str],
     tokens: dict[str, str],
-    only: str,
+    only: list[str],
     out: Path | None,
     as_json: bool,
     **given: Any,
@@ -67,7 +71,7 @@ def command(
         str(file),
         paths,
         readings,
-        only=[name.strip() for name in only.split(",") if name.strip()],
+        only=only,
         out=out or Path("runs", file.stem),
         command=command_line("experiment"),
         progress=progress,

@@ -4,11 +4,13 @@ import logging
 
 import click
 
+from tfmeta.cli.completion import complete_downloads
+
 log = logging.getLogger(__name__)
 
 
 @click.command("fetch", short_help="Download a corpus or word vectors.")
-@click.argument("name")
+@click.argument("name", shell_complete=complete_downloads)
 def command(name: str) -> None:
     """Download NAME into the cache, so that --data or --vectors takes it.
 

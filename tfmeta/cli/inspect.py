@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from tfmeta.cli.options import corpus_options, json_option, meta_option, model_options, words_option
+from tfmeta.cli.options import (
+    PLACE,
+    corpus_options,
+    json_option,
+    list_option,
+    meta_option,
+    model_options,
+    words_option,
+)
 from tfmeta.errors import TfmetaError
 
 if TYPE_CHECKING:
@@ -17,10 +25,8 @@ logger = logging.getLogger(__name__)
 
 
 @click.command("inspect")
-@click.argument("path", required=False)
-@click.option(
-    "--by", default="", metavar="FIELD,FIELD", help="Summarise and compare the values of each field."
-)
+@click.argument("path", required=False, type=PLACE)
+@list_option("--by", metavar="FIELD,FIELD", help="Summarise and compare the values of each field.")
 @click.option(
     "--measure",
     type=click.Choice(["rate", "count"]),
@@ -35,6 +41,7 @@ logger = logging.getLogger(__name__)
     show_default=True,
     help="Welch's t-test and ANOVA, or the classic ones, which assume equal variances.",
 )
+@click.option("--predict", is_flag=True, help="Count a model's predictions. --model implies it.")
 @model_options
 @meta_option
 @words_option
@@ -48,9 +55,10 @@ logger = logging.getLogger(__name__)
 @json_option
 def command(
     path: str | None,
-    by: str,
+    by: list[str],
     measure: str,
     test: str,
+    predict: bool,
     model: dict[str, Any],
     meta: dict[str, str],
     words: str,
@@ -60,8 +68,8 @@ def command(
 ) -> None:
     """Count a corpus's metaphors and compare groups of texts.
 
-    Without PATH it describes the demo corpus. With --model it counts predictions, and without it every
-    mark, unless --words is given.
+    Without PATH it describes the demo corpus. Unless it is to --predict, it counts the corpus's marks:
+    all of them, if --words is not given.
     """
     from tfmeta.corpus import read_corpus
     from tfmeta.corpus.metadata import require_fields
@@ -69,10 +77,11 @@ def command(
     from tfmeta.reports.statistics import print_statistics, write_texts
     from tfmeta.scoring.statistics import Census
 
-    fields = [field.strip().lower() for field in by.split(",") if field.strip()]
-    corpus = read_input(path, reading) if model["path"] and path else read_corpus(path, **reading)
+    fields = [field.lower() for field in by]
+    predict = predict or model["path"] is not None
+    corpus = read_input(path, reading) if predict and path else read_corpus(path, **reading)
     require_fields([corpus], fields)
-    if model["path"]:
+    if predict:
         from tfmeta.tagger import load
 
         tagger = load(**model)

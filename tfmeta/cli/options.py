@@ -7,7 +7,11 @@ from typing import Any
 
 import click
 
+from tfmeta.cli.completion import complete_keys, complete_presets
+
 Command = Callable[..., None]
+# A file or folder, or the name of a download. It stays a string, and the shell completes it as a path.
+PLACE = click.Path(readable=False)
 
 
 def parse_pairs(ctx: click.Context, option: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
@@ -22,13 +26,22 @@ def parse_pairs(ctx: click.Context, option: click.Parameter, items: tuple[str, .
     return pairs
 
 
-def pairs_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    return click.option(*names, multiple=True, metavar=metavar, callback=parse_pairs, help=help)
+def pairs_option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
+    return click.option(*names, multiple=True, callback=parse_pairs, **attributes)
+
+
+def list_option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
+    """An option whose names, between commas, reach the command as a list."""
+
+    def split(ctx: click.Context, option: click.Parameter, value: str) -> list[str]:
+        return [name.strip() for name in value.split(",") if name.strip()]
+
+    return click.option(*names, default="", callback=split, **attributes)
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
-vectors_option = click.option(
-    "--vectors", multiple=True, metavar="FILE", help="A table of word vectors. Repeat to concatenate several."
+data_option = click.option(
+    "--data", type=PLACE, metavar="PATH", help="A labelled corpus.  [default: the demo]"
 )
 words_option = click.option(
     "--words",
@@ -37,17 +50,24 @@ words_option = click.option(
     show_default=True,
     help="Mark only nouns, verbs, adjectives and adverbs, or every word.",
 )
-
-
 meta_option = pairs_option("--meta", metavar="FIELD=VALUE", help="A field's value for all texts.")
 
 
 def model_options(command: Command) -> Command:
     """Pass `model`, the keyword arguments for `load`."""
 
-    @click.option("--model", type=click.Path(path_type=Path), metavar="MODEL", help="A model folder.")
     @click.option(
-        "--vectors", multiple=True, metavar="FILE", help="Where a table is that the model cannot find."
+        "--model",
+        type=click.Path(path_type=Path),
+        metavar="MODEL",
+        help="A model folder.  [default: the bundled model]",
+    )
+    @click.option(
+        "--vectors",
+        multiple=True,
+        type=PLACE,
+        metavar="FILE",
+        help="Where a table is that the model cannot find.",
     )
     @click.option("--contextual", default="", metavar="HANDLE", help="The same for its contextual model.")
     @functools.wraps(command)
@@ -56,6 +76,22 @@ def model_options(command: Command) -> Command:
         command(model={"path": given.pop("model"), **places}, **given)
 
     return with_model
+
+
+def unannotated_options(command: Command) -> Command:
+    """Pass `keep_unannotated` to a command that has no recipe, spelled as in those that have one."""
+
+    @click.option(
+        "--keep-unannotated", is_flag=True, help="Also score the stretch of VUA that was never annotated."
+    )
+    @pairs_option("--set", "settings", metavar="keep_unannotated=true", help="The same.")
+    @functools.wraps(command)
+    def with_choice(keep_unannotated: bool, settings: dict[str, str], **given: Any) -> None:
+        if settings.keys() - {"keep_unannotated"}:
+            raise click.UsageError("This command trains nothing, and can --set only keep_unannotated.")
+        command(keep_unannotated=click.BOOL(settings.get("keep_unannotated", keep_unannotated)), **given)
+
+    return with_choice
 
 
 def corpus_options(command: Command) -> Command:
@@ -77,13 +113,30 @@ def corpus_options(command: Command) -> Command:
 def recipe_options(command: Command) -> Command:
     """Pass `preset` (None if not given) and `settings`, the arguments for `load_recipe`."""
 
-    @click.option("--preset", metavar="NAME|FILE.toml", help="The recipe to start from.  [default: fast]")
+    @click.option(
+        "--preset",
+        metavar="NAME|FILE.toml",
+        shell_complete=complete_presets,
+        help="The recipe to start from.  [default: fast]",
+    )
     @click.option("--metadata", metavar="FIELD,FIELD", help="Metadata fields to give the model.")
-    @vectors_option
+    @click.option(
+        "--vectors",
+        multiple=True,
+        type=PLACE,
+        metavar="FILE",
+        help="A table of word vectors. Repeat to concatenate several.",
+    )
     @click.option("--contextual", metavar="HANDLE", help="A frozen encoder: ELMo from TF-Hub, or hf://NAME.")
     @click.option("--epochs", type=int, help="The most passes over the training data.")
     @click.option("--seed", type=int, help="The seed of folds, weights and batches.")
-    @pairs_option("--set", "settings", metavar="KEY=VALUE", help="Change one key of the recipe.")
+    @pairs_option(
+        "--set",
+        "settings",
+        metavar="KEY=VALUE",
+        shell_complete=complete_keys,
+        help="Change one key of the recipe.",
+    )
     @functools.wraps(command)
     def with_settings(settings: dict[str, Any], **given: Any) -> None:
         named = {name: given.pop(name) for name in ("metadata", "vectors", "contextual", "epochs", "seed")}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from tfmeta.cli.options import json_option
+from tfmeta.cli.options import json_option, unannotated_options
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -13,9 +13,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("gold", type=FILE)
 @click.argument("answer", type=FILE)
 @click.option("--against", type=FILE, metavar="OTHER_ANSWER", help="Test ANSWER's F1 minus this file's.")
-@click.option(
-    "--keep-unannotated", is_flag=True, help="Also score the stretch of VUA that was never annotated."
-)
+@unannotated_options
 @json_option
 def command(gold: Path, answer: Path, against: Path | None, keep_unannotated: bool, as_json: bool) -> None:
     """Score a shared-task answer file.

@@ -5,15 +5,22 @@ from typing import Any
 
 import click
 
-from tfmeta.cli.options import corpus_options, recipe_options
+from tfmeta.cli.options import PLACE, corpus_options, recipe_options
 
 
 @click.command("train")
 @click.option(
-    "--data", multiple=True, metavar="PATH", help="A labelled corpus; repeatable.  [default: the demo]"
+    "--data",
+    multiple=True,
+    type=PLACE,
+    metavar="PATH",
+    help="A labelled corpus; repeatable.  [default: the demo]",
 )
 @click.option(
-    "--valid", metavar="PATH", help="Choose the epoch and threshold on this, not on held-out texts."
+    "--valid",
+    type=PLACE,
+    metavar="PATH",
+    help="Choose the epoch and threshold on this, not on held-out texts.",
 )
 @click.option(
     "--order",

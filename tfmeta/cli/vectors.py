@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tfmeta.cli.options import Command, corpus_options
+from tfmeta.cli.options import PLACE, Command, corpus_options
 
 
 def count_option(name: str, default: int, most: int, help: str) -> Callable[[Command], Command]:
@@ -17,7 +17,7 @@ def count_option(name: str, default: int, most: int, help: str) -> Callable[[Com
 
 
 @click.command("vectors", short_help="Train word vectors on your own text.")
-@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@click.argument("texts", nargs=-1, required=True, type=PLACE, metavar="TEXT...")
 @click.option(
     "--out",
     required=True,
