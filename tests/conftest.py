@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.tiny_encoders import write_encoder
 from tfmeta.corpus import for_learning, read_corpus
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -68,3 +69,18 @@ def hub_module(tmp_path_factory):
     path = tmp_path_factory.mktemp("hub") / "elmo"
     tf.saved_model.save(module, path, signatures={"tokens": embed})
     return path
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory, demo):
+    return write_encoder(tmp_path_factory.mktemp("bert"), "bert", demo)
+
+
+@pytest.fixture(scope="session")
+def tiny_roberta(tmp_path_factory, demo):
+    return write_encoder(tmp_path_factory.mktemp("roberta"), "roberta", demo)
+
+
+@pytest.fixture(scope="session")
+def tiny_xlm_roberta(tmp_path_factory, demo):
+    return write_encoder(tmp_path_factory.mktemp("xlm-roberta"), "xlm-roberta", demo)

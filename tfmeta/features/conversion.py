@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import logging
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 # Part of each cache key. Raise it when the same encoder would give other arrays.
 CONVERSION_VERSION = 1
+SENTENCEPIECE_FILE = "sentencepiece.bpe.model"
 FAMILIES = ("bert", "distilbert", "roberta", "xlm-roberta")
 BACKBONES = ("BertBackbone", "DistilBertBackbone", "RobertaBackbone", "XLMRobertaBackbone")
 # keras-hub ignores these settings, so it would convert an encoder with other values into a wrong one.
@@ -51,14 +53,19 @@ def _unpacked(arrays: Arrays) -> Pretrained:
 
 def _converted(handle: str) -> Pretrained:
     import keras_hub
-    from keras_hub.src.utils.preset_utils import load_json
+    from keras_hub.src.utils.preset_utils import check_file_exists, get_file, load_json
 
     config = load_json(handle, "config.json")
     _check_family(handle, config)
-    tokenizer = keras_hub.tokenizers.Tokenizer.from_preset(handle)
-    backbone = keras_hub.models.Backbone.from_preset(handle, dtype="float32")
-    norm = backbone.embeddings_layer_norm
-    weights = [*_tables(handle, config, backbone), norm.gamma.numpy(), norm.beta.numpy()]
+    # keras-hub overlooks XLM-R's vocabulary beside some BERT encoders, such as the multilingual MiniLM.
+    if check_file_exists(handle, SENTENCEPIECE_FILE):
+        tokenizer = keras_hub.tokenizers.XLMRobertaTokenizer(
+            Path(get_file(handle, SENTENCEPIECE_FILE)).read_bytes()
+        )
+    else:
+        tokenizer = keras_hub.tokenizers.Tokenizer.from_preset(handle)
+    backbone = _backbone(handle, config)
+    weights = _embedding_weights(backbone)
     for layer in backbone.transformer_layers:
         weights += _layer_weights(layer, backbone.hidden_dim)
     architecture = Architecture(
@@ -68,7 +75,7 @@ def _converted(handle: str) -> Pretrained:
         heads=backbone.num_heads,
         inner_width=backbone.intermediate_dim,
         layers=backbone.num_layers,
-        epsilon=config.get("layer_norm_eps", norm.epsilon),
+        epsilon=config.get("layer_norm_eps", backbone.embeddings_layer_norm.epsilon),
         start_piece=int(tokenizer.start_token_id),
         end_piece=int(tokenizer.end_token_id),
     )
@@ -90,18 +97,40 @@ def _check_family(handle: str, config: dict[str, Any]) -> None:
         )
 
 
-def _tables(handle: str, config: dict[str, Any], backbone: Any) -> list[np.ndarray]:
-    """Return the piece table, and the position table with the first segment's row added."""
+def _backbone(handle: str, config: dict[str, Any]) -> Any:
+    import keras_hub
+    from keras_hub.src.utils.preset_utils import get_preset_loader
     from keras_hub.src.utils.transformers.safetensor_utils import SafetensorLoader
 
+    class Loader(SafetensorLoader):
+        """Many encoders are saved without the pooler, which is not used here, or the family's prefix."""
+
+        def port_weight(self, keras_variable: Any, hf_weight_key: str, hook_fn: Any = None) -> None:
+            if "pooler." not in hf_weight_key:
+                key = hf_weight_key.removeprefix(f"{config['model_type']}.")
+                super().port_weight(keras_variable, key, hook_fn)
+
+    is_native = "model_type" not in config
+    backbone = keras_hub.models.Backbone.from_preset(handle, load_weights=is_native, dtype="float32")
+    if not is_native:
+        with Loader(handle) as loader:
+            get_preset_loader(handle).converter.convert_weights(backbone, loader, config)
+            if config["model_type"] == "roberta":  # the converter drops the segment's row
+                row = loader.get_tensor("embeddings.token_type_embeddings.weight")[0]
+                positions = backbone.embeddings.position_embedding.position_embeddings
+                positions.assign(positions + row.astype(np.float32))
+    return backbone
+
+
+def _embedding_weights(backbone: Any) -> list[np.ndarray]:
     positions = getattr(backbone, "embeddings", backbone).position_embedding.position_embeddings.numpy()
     if hasattr(backbone, "segment_embedding"):
         positions = positions + backbone.segment_embedding.embeddings.numpy()[0]
-    elif config.get("model_type") == "roberta":  # keras-hub's converter drops the row
-        with SafetensorLoader(handle) as loader:
-            row = loader.get_tensor("embeddings.token_type_embeddings.weight")[0]
-        positions = positions + row.astype(np.float32)
-    return [backbone.token_embedding.embeddings.numpy(), positions]
+    return [
+        backbone.token_embedding.embeddings.numpy(),
+        positions,
+        *backbone.embeddings_layer_norm.get_weights(),
+    ]
 
 
 def _layer_weights(layer: Any, width: int) -> list[np.ndarray]:

@@ -57,7 +57,9 @@ def explained_failure(model: str) -> Iterator[None]:
     except TfmetaError:
         raise
     except Exception as error:  # the hubs' clients raise errors of every kind
-        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        # keras-hub reports a hub that is out of reach as a missing file, so show the cause behind it too.
+        causes = [each for each in (error, error.__cause__) if each is not None]
+        cause = " ".join(next(iter(str(each).strip().splitlines()), type(each).__name__) for each in causes)
         raise TfmetaError(
             f"{model} cannot be loaded: {cause}\n"
             "Check the name and the connection, or download the model and give its folder."

@@ -28,6 +28,7 @@ def wordpiece_vocabulary(pieces: Sequence[str], unknown: int, lower: bool, strip
         return character.lower() if lower else character
 
     folds = {point: new for point in range(_PAST_LAST_LETTER) if (new := fold(chr(point))) != chr(point)}
+    folds[0] = ""  # NUL is gone by then, but a table may not be empty
     keys, ids = sort_keys(word_keys(pieces).numpy())
     arrays = {
         "keys": keys,
