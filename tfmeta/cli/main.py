@@ -10,7 +10,7 @@ import click
 
 from tfmeta.errors import TfmetaError
 
-COMMANDS = ("cv", "train", "evaluate", "tag", "score", "inspect", "experiment", "vectors", "fetch")
+COMMANDS = ("cv", "train", "evaluate", "tag", "score", "inspect", "experiment", "export", "vectors", "fetch")
 
 
 class Commands(click.Group):

@@ -3,12 +3,15 @@
 import io
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tfmeta.cli.options import corpus_options, meta_option, model_options, words_option
 from tfmeta.errors import TfmetaError
+
+if TYPE_CHECKING:
+    from tfmeta.tagger.tagger import TextTagger
 
 FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
 
@@ -16,6 +19,15 @@ FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
 @click.command("tag")
 @click.argument("paths", nargs=-1, metavar="[FILE|DIR|-]...")
 @model_options
+@click.option("--server", metavar="URL", help="Ask TF Serving, as in http://localhost:8501/v1/models/NAME.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for each answer of --server.",
+)
 @words_option
 @meta_option
 @click.option("--format", type=click.Choice(FORMATS), help="[default: by the ending of --out, or text]")
@@ -28,6 +40,8 @@ FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
 def command(
     paths: tuple[str, ...],
     model: dict[str, Any],
+    server: str | None,
+    timeout: float,
     words: str,
     meta: dict[str, str],
     format: str | None,
@@ -40,7 +54,6 @@ def command(
     from tfmeta.corpus.sources import read_texts
     from tfmeta.reports.tagged import choose_track, write_tagged
     from tfmeta.storage import atomic_file
-    from tfmeta.tagger import load
 
     ending = out.suffix[1:].lower() if out else ""
     format = format or (ending if ending in FORMATS else "text")
@@ -48,8 +61,9 @@ def command(
         raise TfmetaError("--track chooses the token list of --format answer, and does nothing without it.")
     if out and out.is_file() and not overwrite:
         raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
-    tagger = load(**model)
-    texts = read_texts(paths, **reading, fields=tagger.recipe.metadata, tracks=format == "answer")
+    tagger = open_tagger(model, server, timeout)
+    fields = [field.name for field in tagger.fields]
+    texts = read_texts(paths, **reading, fields=fields, tracks=format == "answer")
     if format == "answer":
         # The token list chooses the words.
         texts, words = list(texts), "all"
@@ -64,3 +78,17 @@ def command(
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
     with atomic_file(out) as draft, draft.open("w", encoding=encoding, newline="") as stream:
         write_tagged(sentences, format, stream, words=words, track=track)
+
+
+def open_tagger(model: dict[str, Any], server: str | None, timeout: float) -> "TextTagger":
+    if server is None:
+        from tfmeta.tagger import load
+
+        return load(**model)
+    if any(model.values()):
+        raise TfmetaError(
+            "--server takes the place of --model, --vectors and --contextual. Give one or the other."
+        )
+    from tfmeta.serving.client import RemoteTagger
+
+    return RemoteTagger(server, timeout)

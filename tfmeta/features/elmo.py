@@ -20,10 +20,12 @@ class Elmo:
         if "tokens" not in self.module.signatures:
             raise TfmetaError(f'{handle} is not an ELMo module: it has no signature "tokens".')
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
-        def embed(tokens: np.ndarray, lengths: np.ndarray) -> tf.Tensor:
-            signature = self.module.signatures["tokens"]
-            return signature(tokens=tf.constant(tokens), sequence_len=tf.constant(lengths))["elmo"]
+    def embed(self, tokens: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+        """Map string[batch, steps], padded with "", to float[batch, steps, width]."""
+        signature = self.module.signatures["tokens"]
+        tokens, lengths = tf.convert_to_tensor(tokens), tf.convert_to_tensor(lengths)
+        return signature(tokens=tokens, sequence_len=lengths)["elmo"]
 
+    def __call__(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
         encoded = [[word.encode(errors="replace") for word in sentence] for sentence in sentences]
-        return np.concatenate(map_batches(embed, encoded, b""))
+        return np.concatenate(map_batches(self.embed, encoded, b""))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,10 @@ class Field:
     mean: float = 0.0
     deviation: float = 0.0
 
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {value: code for code, value in enumerate(self.values, 1)}
+
     def learn(self, values: Sequence[str]) -> "Field":
         """Take in the training texts' values. Codes and a scale that were learned before stay as they are."""
         if not self.numeric:
@@ -39,8 +44,7 @@ class Field:
     def encode(self, values: Sequence[str]) -> np.ndarray:
         """Return int32 codes, `UNKNOWN` for a missing or unseen value, or float32 numbers, NaN if missing."""
         if not self.numeric:
-            codes = {value: code for code, value in enumerate(self.values, 1)}
-            return np.array([codes.get(plain(value), UNKNOWN) for value in values], np.int32)
+            return np.array([self.codes.get(plain(value), UNKNOWN) for value in values], np.int32)
         values = ["" if plain(value) in NO_NUMBER else value for value in values]
         for value in values:
             if value and not NUMBER.fullmatch(value):

@@ -1,7 +1,7 @@
 """Words to the vectors of a table.
 
-`table_rows` and `average_rows` also run in a graph, with `table_keys(table)` and `table.matrix()` held in
-variables and `tf.gather` to fetch rows. `word_vectors` runs them eagerly and fetches rows from the file.
+`word_vectors` runs `table_rows` and `average_rows` eagerly, and fetches rows from the file. `TableVariables`
+runs them in an export's graph.
 """
 
 import functools
@@ -67,3 +67,17 @@ def table_keys(table: Table) -> tuple[tf.Tensor, tf.Tensor]:
         entry = cache_entry(table.path, "keys.npz")
         arrays = cached_arrays(entry, build, lambda stored: stored["digest"].item() == table.digest)
         return tf.constant(arrays["sorted_keys"]), tf.constant(arrays["rows"])
+
+
+class TableVariables(tf.Module):
+    """`word_vectors` in a graph. The table lies in variables, as a graph's constants are limited to 2 GB."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        self.sorted_keys, self.rows = (tf.Variable(part, trainable=False) for part in table_keys(table))
+        self.matrix = tf.Variable(table.matrix(), trainable=False)
+        self.subwords = table.subwords
+
+    def __call__(self, words: tf.Tensor) -> tf.Tensor:
+        needed = table_rows(words, self.sorted_keys, self.rows, self.subwords)
+        return average_rows(needed, lambda numbers: tf.gather(self.matrix, numbers))

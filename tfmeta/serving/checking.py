@@ -1,0 +1,79 @@
+"""An export is published only if a process without tfmeta gets the tagger's probabilities from it."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfmeta.corpus import Corpus, Sentence, Text
+from tfmeta.corpus.tables import column_name
+from tfmeta.errors import TfmetaError
+from tfmeta.features.fields import Field
+from tfmeta.serving.signature import LENGTH, PROBABILITY, sendable, sentence_inputs
+from tfmeta.tagger import Tagger
+
+Columns = dict[str, Any]
+
+TOLERANCE = 2e-4
+SHORT = ("Her", "argument", "collapsed", "under", "the", "weight", "of", "its", "own", "footnotes", ".")
+RARE = ("“", "Zürich", "’s", "NAÏVE", "glimmerwick", "東京", "🌊", "”")
+SENTENCES = (SHORT, RARE, ("Yes",), tuple(islice(cycle(SHORT + RARE), 600)))
+
+
+def sample_values(field: Field) -> list[str]:
+    """Return a value for each of `SENTENCES`. The last is missing."""
+    if field.numeric:
+        return [f"{field.mean + field.deviation * step:.6g}" for step in (-1, 0, 1)] + [""]
+    return [*islice(cycle(field.values or [""]), len(SENTENCES) - 1), ""]
+
+
+def sample_request(tagger: Tagger) -> Columns:
+    request = sentence_inputs(SENTENCES, tagger.recipe.pos != "none")
+    for field in tagger.fields:
+        values = sample_values(field)
+        request[column_name(field.name)] = (
+            field.encode(values).tolist() if field.numeric else list(map(sendable, values))
+        )
+    return request
+
+
+def run_standalone(requests: Mapping[Path, Sequence[Columns]], text_ops: bool) -> dict[Path, list[Columns]]:
+    """Return each export's reply to each of its requests, all from one new process."""
+    program = [sys.executable, "-P", str(Path(__file__).with_name("standalone.py")), *["--text"] * text_ops]
+    given = json.dumps({str(folder): own for folder, own in requests.items()})
+    done = subprocess.run(program, input=given, capture_output=True, encoding="utf-8", errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2][:500]
+        raise TfmetaError(
+            f"The export does not run by itself, so it was not published (exit {done.returncode}): {cause}"
+        )
+    return {Path(folder): replies for folder, replies in json.loads(done.stdout).items()}
+
+
+def check_export(tagger: Tagger, folder: Path, text_ops: bool) -> float:
+    """Return the largest difference from the tagger's probabilities."""
+    (reply,) = run_standalone({folder: [sample_request(tagger)]}, text_ops)[folder]
+    found = np.concatenate(
+        [row[:count] for row, count in zip(reply[PROBABILITY], reply[LENGTH], strict=True)]
+    )
+    values = {column_name(field.name): sample_values(field) for field in tagger.fields}
+    texts = (
+        Text(str(index), (Sentence("1", words, (0,) * len(words)),)) for index, words in enumerate(SENTENCES)
+    )
+    expected = np.concatenate(
+        [
+            tagger.probabilities(Corpus("", (text,)), {name: own[index] for name, own in values.items()})
+            for index, text in enumerate(texts)
+        ]
+    )
+    difference = float(np.abs(found - expected).max())
+    if not difference <= TOLERANCE:
+        raise TfmetaError(
+            f"The export's probabilities differ from the model's by {difference:.2g}, so it was not published."
+        )
+    return difference

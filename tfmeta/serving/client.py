@@ -1,0 +1,99 @@
+"""Tagging through TF Serving. This module needs no TensorFlow."""
+
+from typing import Any
+
+import numpy as np
+
+from tfmeta.corpus.model import token_indexes
+from tfmeta.errors import TfmetaError
+from tfmeta.features.fields import Field
+from tfmeta.serving.connection import Connection
+from tfmeta.serving.signature import (
+    LENGTH,
+    METADATA_KNOWN,
+    METAPHOR,
+    PROBABILITY,
+    SIGNATURE,
+    TAGS,
+    TOKENS,
+    sendable,
+    sentence_inputs,
+)
+from tfmeta.tagger.tagger import Chunk, TextTagger
+
+# Few enough for a large encoder to answer within the server's own limit, 30 seconds unless it is changed.
+TOKENS_PER_REQUEST = 2048
+NUMERIC = {"DT_FLOAT": True, "DT_STRING": False}
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+
+
+class RemoteTagger(TextTagger):
+    """`tag` and `tag_texts` for the model at an address such as http://localhost:8501/v1/models/essays."""
+
+    def __init__(self, url: str, timeout: float = 60) -> None:
+        self.server = Connection(url, timeout)
+        self.version, self.inputs = self._describe()
+        names = sorted(self.inputs.keys() - {TOKENS, TAGS})
+        super().__init__([Field(name, self.inputs[name]) for name in names])
+
+    def _describe(self) -> tuple[object, dict[str, bool]]:
+        """Return the version that is served, and whether each of its inputs is a number."""
+        reply = self.server.metadata()
+        try:
+            signature = reply["metadata"]["signature_def"]["signature_def"][SIGNATURE]
+            inputs = {name: NUMERIC[tensor["dtype"]] for name, tensor in signature["inputs"].items()}
+            if TOKENS in inputs and all(map(str.isidentifier, inputs)):
+                return reply["model_spec"]["version"], inputs
+        except MISSHAPEN:
+            pass
+        raise TfmetaError(f"{self.server.url} does not serve a model that `tfmeta export` wrote.")
+
+    def _field_input(self, field: Field, value: str) -> Any:
+        return field.encode([value]).item() if field.numeric else sendable(value)
+
+    def _judge(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+        lengths = np.array([len(sentence.words) for _, sentence, _ in chunk])
+        probabilities, metaphors = np.empty(lengths.sum(), np.float32), np.empty(lengths.sum(), bool)
+        # A reply is padded to its longest sentence, so each request holds sentences of like length.
+        order, starts = np.argsort(lengths, kind="stable"), lengths.cumsum() - lengths
+        for batch in np.split(order, np.diff(lengths[order].cumsum() // TOKENS_PER_REQUEST).nonzero()[0] + 1):
+            places = token_indexes(starts[batch], lengths[batch])
+            probabilities[places], metaphors[places] = self._ask([chunk[i] for i in batch], lengths[batch])
+        if self._describe()[0] != self.version:
+            raise TfmetaError(
+                f"{self.server.url} moved to another version of the model while it was tagging. Run this again."
+            )
+        return probabilities, metaphors
+
+    def _ask(self, batch: Chunk, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns = sentence_inputs([sentence.words for _, sentence, _ in batch], TAGS in self.inputs)
+        columns |= {field.name: [values[field.name] for *_, values in batch] for field in self.fields}
+        reply = self.server.predict(columns)
+        present = np.arange(lengths.max()) < lengths[:, None]
+        try:
+            outputs = reply["outputs"]
+            # A server that batches several clients' requests pads to the longest sentence of them all.
+            probabilities, metaphors = (
+                np.array(outputs[name])[:, : lengths.max()][present] for name in (PROBABILITY, METAPHOR)
+            )
+            if (
+                outputs[LENGTH] == lengths.tolist()
+                and (probabilities.ndim, metaphors.ndim, metaphors.dtype) == (1, 1, bool)
+                and probabilities.dtype.kind in "fi"
+                and ((probabilities >= 0) & (probabilities <= 1)).all()
+            ):
+                for (*_, values), known in zip(batch, outputs.get(METADATA_KNOWN, ()), strict=False):
+                    if not known:
+                        self._notice_unknown(values)
+                return probabilities, metaphors
+        except MISSHAPEN:
+            pass
+        raise TfmetaError(
+            f"{self.server.url} did not answer with a probability and a mark for each word.\n"
+            "Check that it serves a model that `tfmeta export` wrote."
+        )
+
+    def _notice_unknown(self, values: dict[str, Any]) -> None:
+        """The server says only that some value is unseen or missing, so nothing is said if one is missing."""
+        if not any(value == "" or value != value for value in values.values()):
+            self._notice_unseen({name: value for name, value in values.items() if isinstance(value, str)})

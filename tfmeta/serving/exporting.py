@@ -1,0 +1,47 @@
+"""From a tagger to a published version. The call is checked before TensorFlow loads."""
+
+import re
+from pathlib import Path
+
+from tfmeta.corpus.tables import column_name
+from tfmeta.errors import TfmetaError
+from tfmeta.features.handles import is_encoder
+from tfmeta.runtime import start_tensorflow
+from tfmeta.serving.base_path import check_model_folder, next_version
+from tfmeta.serving.checking import check_export
+from tfmeta.serving.signature import TAGS, TOKENS
+from tfmeta.tagger import Tagger, load
+
+
+def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path:
+    """Add the next version of a SavedModel to the folder `out`, and return that version's folder."""
+    tagger = model if isinstance(model, Tagger) else load(model)
+    folder = Path(out).expanduser().resolve()
+    check_exportable(tagger)
+    check_model_folder(folder)
+    with next_version(folder) as (draft, version):
+        start_tensorflow()
+        from tfmeta.serving.saving import TEXT_OPS, save_version, servable_ops
+
+        save_version(tagger, draft)
+        check_export(tagger, draft, text_ops=not TEXT_OPS.isdisjoint(servable_ops(draft)))
+    return version
+
+
+def check_exportable(tagger: Tagger) -> None:
+    handle = tagger.recipe.contextual
+    if handle and is_encoder(handle):
+        raise TfmetaError(
+            f"The frozen encoder {handle} cannot be embedded in an export: it splits words and long sentences "
+            "in Python.\nTrain with --preset accurate or --preset compact, whose encoders are exported."
+        )
+    taken = [TOKENS, TAGS]
+    for field in tagger.fields:
+        name = column_name(field.name)
+        if name in taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
+            raise TfmetaError(
+                f'The field "{field.name}" cannot name an input of an export. A name has the letters a to z '
+                f"and then digits too, and is none of: {', '.join(taken)}.\n"
+                f"Train with --column NAME={field.name} and --metadata NAME."
+            )
+        taken.append(name)
