@@ -23,6 +23,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.storage import atomic_file
 
 FEWEST_WORDS, MOST_WORDS = 2, 60
+END_LETTERS = 20
 MARKUP = re.compile(
     r"[\[\]{}<>*_|#=\\^~@+`\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]|://|www\.|&\w+ ;|[ÃÂâ][^\x00-\x7f]"
 )
@@ -115,6 +116,11 @@ def is_prose(words: tuple[str, ...]) -> bool:
     )
 
 
+def ends(letters: str) -> tuple[str, str]:
+    """One like end excludes a sentence, since MOH-X shortens and rewords some of WordNet's."""
+    return letters[:END_LETTERS], letters[-END_LETTERS:]
+
+
 def letters_of(corpus: Path) -> Iterator[str]:
     for sentence in read_corpus(corpus).sentences:
         yield sentence.letters
@@ -122,14 +128,16 @@ def letters_of(corpus: Path) -> Iterator[str]:
         yield from (part.letters for part in split_text(" ".join(sentence.words)))
 
 
-def chosen_lines(corpora: Path, seen: set[str], rng: random.Random) -> Iterator[str]:
+def chosen_lines(corpora: Path, excluded: set[str], rng: random.Random) -> Iterator[str]:
+    seen = set()
     for source in SOURCES:
         sentences = [each.words for each in read_source(corpora, source) if is_prose(each.words)]
         rng.shuffle(sentences)
         total = 0
         for words in sentences:
             letters = Sentence("", words, ()).letters
-            if letters not in seen and total + len(words) <= source.most_words:
+            is_new = letters not in seen and excluded.isdisjoint(ends(letters))
+            if is_new and total + len(words) <= source.most_words:
                 seen.add(letters)
                 total += len(words)
                 yield " ".join(words) + "\n"
@@ -144,7 +152,7 @@ def chosen_lines(corpora: Path, seen: set[str], rng: random.Random) -> Iterator[
 def main(nltk_data: Path, out: Path, exclude: tuple[Path, ...], seed: int) -> None:
     rng = random.Random(seed)
     try:
-        excluded = {letters for corpus in exclude for letters in letters_of(corpus)}
+        excluded = {end for corpus in exclude for letters in letters_of(corpus) for end in ends(letters)}
         lines = list(chosen_lines(nltk_data / "corpora", excluded, rng))
     except TfmetaError as error:
         raise click.UsageError(str(error)) from None

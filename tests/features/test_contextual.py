@@ -1,39 +1,22 @@
 import socket
 
-import keras_hub
 import numpy as np
 import pytest
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features import contextual, handles
 from tfmeta.features.contextual import cached_features, contextual_model
-from tfmeta.features.frozen_encoder import windows
 
-SENTENCES = [["the", "sun", "sets"], ["suns"], ["the", "\u200b", "suns", "set", "the", "sun"] * 9]
-
-
-@pytest.fixture(scope="module")
-def encoder_folder(tmp_path_factory):
-    folder = str(tmp_path_factory.mktemp("encoder"))
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "sun", "set", "##s"]
-    keras_hub.models.BertTokenizer(pieces).save_to_preset(folder)
-    keras_hub.models.BertBackbone(len(pieces), 2, 2, 16, 8, max_sequence_length=12).save_to_preset(folder)
-    return folder
+SENTENCES = [["the", "sun", "sets"], ["suns"], ["the", "\u200b", "suns", "set", "the", "sun"] * 30]
 
 
-@pytest.mark.parametrize("kind", ["hub_module", "encoder_folder"])
+@pytest.mark.parametrize("kind", ["hub_module", "tiny_bert"])
 def test_each_word_gets_features_of_its_own_sentence(kind, request):
     model = contextual_model(str(request.getfixturevalue(kind)))
     together = model(SENTENCES)
-    assert together.shape == (58, 16) and np.isfinite(together).all()
+    assert together.shape == (184, 16) and np.isfinite(together).all()
     np.testing.assert_allclose(together, np.concatenate([model([one]) for one in SENTENCES]), atol=5e-3)
     assert not np.array_equal(together[0], together[4])
-
-
-@pytest.mark.parametrize("length", [1, 10, 11, 15, 16, 97])
-def test_windows_cover_a_sequence_once(length):
-    items = list(range(length))
-    assert [item for window, used in windows(length, 10) for item in items[window][used]] == items
 
 
 def test_features_are_computed_once_per_content(hub_module, monkeypatch):

@@ -39,6 +39,20 @@ def load_pretrained(handle: str) -> Pretrained:
     return _unpacked(cached_arrays(entry, build, lambda _: True))
 
 
+def architecture_of(backbone: Any, tokenizer: Any) -> Architecture:
+    return Architecture(
+        pieces=backbone.vocabulary_size,
+        positions=backbone.max_sequence_length,
+        width=backbone.hidden_dim,
+        heads=backbone.num_heads,
+        inner_width=backbone.intermediate_dim,
+        layers=backbone.num_layers,
+        epsilon=backbone.embeddings_layer_norm.epsilon,
+        start_piece=int(tokenizer.start_token_id),
+        end_piece=int(tokenizer.end_token_id),
+    )
+
+
 def _packed(pretrained: Pretrained) -> Arrays:
     notes = [dataclasses.asdict(pretrained.architecture), pretrained.vocabulary.kind, len(pretrained.weights)]
     weights = {str(index): weight for index, weight in enumerate(pretrained.weights)}
@@ -68,16 +82,9 @@ def _converted(handle: str) -> Pretrained:
     weights = _embedding_weights(backbone)
     for layer in backbone.transformer_layers:
         weights += _layer_weights(layer, backbone.hidden_dim)
-    architecture = Architecture(
-        pieces=len(weights[0]),
-        positions=len(weights[1]),
-        width=backbone.hidden_dim,
-        heads=backbone.num_heads,
-        inner_width=backbone.intermediate_dim,
-        layers=backbone.num_layers,
-        epsilon=config.get("layer_norm_eps", backbone.embeddings_layer_norm.epsilon),
-        start_piece=int(tokenizer.start_token_id),
-        end_piece=int(tokenizer.end_token_id),
+    architecture = architecture_of(backbone, tokenizer)
+    architecture = dataclasses.replace(
+        architecture, epsilon=config.get("layer_norm_eps", architecture.epsilon)
     )
     return Pretrained(architecture, _vocabulary(handle, config, tokenizer), weights)
 

@@ -1,26 +1,17 @@
 """A pretrained keras-hub encoder in ELMo's place."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 import keras
 import keras_hub
 import numpy as np
 import tensorflow as tf
 
+from tfmeta.features.conversion import architecture_of
 from tfmeta.features.padding import map_batches
-
-MOST_PIECES_PER_WORD = 16
-
-
-def windows(length: int, size: int) -> list[tuple[slice, slice]]:
-    """Cover a sequence with half-overlapping windows. Return each one, and the part of it that is used."""
-    starts = [*range(0, length - size, size // 2), max(length - size, 0)]
-    borders = [0, *((earlier + size + later) // 2 for earlier, later in pairwise(starts)), length]
-    return [
-        (slice(start, start + size), slice(borders[index] - start, borders[index + 1] - start))
-        for index, start in enumerate(starts)
-    ]
+from tfmeta.features.pretrained import MOST_PIECES_PER_WORD
+from tfmeta.features.windows import Windowing, cover
 
 
 class FrozenEncoder:
@@ -29,7 +20,7 @@ class FrozenEncoder:
     def __init__(self, handle: str) -> None:
         self.tokenizer = keras_hub.tokenizers.Tokenizer.from_preset(handle)
         backbone = keras_hub.models.Backbone.from_preset(handle)
-        self.window = backbone.max_sequence_length - 2
+        self.windowing = Windowing(architecture_of(backbone, self.tokenizer), backbone.max_sequence_length)
         layers = keras.Model(backbone.input, [layer.output for layer in backbone.transformer_layers])
 
         def encode(ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
@@ -51,16 +42,13 @@ class FrozenEncoder:
         }
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> np.ndarray:
-        tokenizer = self.tokenizer
-        pieces = self.pieces(list(dict.fromkeys(chain.from_iterable(sentences))))
-        sequences, used = [], []
-        for sentence in sentences:
-            ids = [piece for word in sentence for piece in pieces[word]]
-            for window, part in windows(len(ids), self.window):
-                sequences.append([tokenizer.start_token_id, *ids[window], tokenizer.end_token_id])
-                used.append(part)
-        outputs = map_batches(self.encode, sequences, tokenizer.pad_token_id)
-        features = np.concatenate([output[1:][part] for output, part in zip(outputs, used, strict=True)])
-        counts = np.array([len(pieces[word]) for word in chain.from_iterable(sentences)])
+        words = list(chain.from_iterable(sentences))
+        pieces = self.pieces(list(dict.fromkeys(words)))
+        ids = np.array([piece for word in words for piece in pieces[word]])
+        counts = np.array([len(pieces[word]) for word in words])
+        windows = cover(np, ids, counts, np.array(list(map(len, sentences))), self.windowing)
+        borders = np.cumsum(windows.lengths)[:-1]
+        outputs = map_batches(self.encode, np.split(windows.piece, borders), self.tokenizer.pad_token_id)
+        features = np.concatenate(outputs)[windows.share > 0]
         sums = np.add.reduceat(features, np.cumsum(counts) - counts)
         return np.divide(sums, counts[:, None].astype(sums.dtype), out=sums)

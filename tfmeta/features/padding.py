@@ -9,7 +9,7 @@ ITEMS_PER_BATCH = 1024
 
 
 def map_batches(
-    model: Callable[[np.ndarray, np.ndarray], Any], sequences: Sequence[Sequence[Any]], padding: Any
+    model: Callable[[np.ndarray, np.ndarray], Any], sequences: Sequence[Any], padding: Any
 ) -> list[np.ndarray]:
     """Call `model(padded, lengths)`, and return float16[length, width] for each sequence, in their order."""
     lengths = np.array([len(sequence) for sequence in sequences], np.int32)

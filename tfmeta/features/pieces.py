@@ -32,8 +32,8 @@ def byte_pair_vocabulary(ids: Mapping[str, int], merges: Sequence[str], unknown:
 
 
 def sentencepiece_vocabulary(model: bytes) -> Vocabulary:
-    arrays = {"model": np.frombuffer(model, np.uint8), "unknown": np.array(_XLM_UNKNOWN, np.int32)}
-    return Vocabulary("sentencepiece", arrays)
+    proto, unknown = np.frombuffer(model, np.uint8), np.array(_XLM_UNKNOWN, np.int32)
+    return Vocabulary("sentencepiece", {"model": proto, "unknown": unknown})
 
 
 class BytePairs(tf.Module):
@@ -96,7 +96,11 @@ class Splitter(tf.Module):
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
-        kinds = {"wordpiece": WordPieces, "byte_pairs": BytePairs, "sentencepiece": SentencePieces}
+        kinds: dict[str, type[tf.Module]] = {
+            "wordpiece": WordPieces,
+            "byte_pairs": BytePairs,
+            "sentencepiece": SentencePieces,
+        }
         self.split = kinds[vocabulary.kind](vocabulary.arrays)
         self.unknown = int(vocabulary.arrays["unknown"])
 
