@@ -79,3 +79,15 @@ def test_blocks_cut_no_sentence():
 def test_endless_text_streams():
     sentences = split_blocks(itertools.repeat("Hope died. " * 100), "endless")
     assert next(sentences).words == ("Hope", "died", ".")
+
+
+@pytest.mark.parametrize("bullet", "•⁃■▪►○●◦★➤")
+def test_a_list_item_starts_a_sentence_and_may_hold_several(bullet):
+    found = lines(f"We need:\n{bullet} a plan\n  {bullet} Time is short. We must hurry.\nThat is all.")
+    assert found == [
+        "We need :",
+        f"{bullet} a plan",
+        f"{bullet} Time is short .",
+        "We must hurry .",
+        "That is all .",
+    ]

@@ -13,9 +13,11 @@ from tfmeta.limits import check_sentence
 
 Span = tuple[int, int]
 
-PARAGRAPH_END = re.compile(r"(?>\r{0,2}\n|\r)[^\S\r\n]*+[\r\n]|\u2029")
-# sentencex ends a sentence at a line break, and never inside quotation marks or brackets. So it sees neither.
-HIDDEN = re.compile(r"""[\s"“”„‘«»()\[\]{}*_`\ud800-\udfff]|(?<!\w)['’]|['’](?!\w)""")
+BULLETS = "•‣⁃⁌⁍■-◿★☆➢-➤"
+PARAGRAPH_END = re.compile(rf"(?>\r{{0,2}}\n|\r)[^\S\r\n]*+(?:[\r\n]|(?=[{BULLETS}]))|\u2029")
+# sentencex ends a sentence at a line break, and never inside quotation marks, brackets or a list item.
+# So it sees none of them.
+HIDDEN = re.compile(rf"""[{BULLETS}\s"“”„‘«»()\[\]{{}}*_`\ud800-\udfff]|(?<!\w)['’]|['’](?!\w)""")
 CONTINUES = re.compile(r"""[,;:]|(?:(?<=[^.!?] )|(?<=\.\. ))[a-z]""")  # as in: "Stop!" she said.
 OPENERS = "\"“„‘«'([{*_`"
 TOKEN = regex.compile(
