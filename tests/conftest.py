@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import loky
 import numpy as np
 import pytest
 
@@ -9,6 +10,29 @@ from tests.tiny_encoders import write_encoder
 from tfmeta.corpus import for_learning, read_corpus
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+# Processes that are handed the slow folders first finish at about the same time.
+SLOW_FIRST = ("studies", "serving", "tagger", "test_docs.py", "training", "network", "features")
+SHARING_FIXTURES = ("studies",)
+MOST_PROCESSES = 4  # each holds TensorFlow and starts workers of its own
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite uses several cores. Tests that are named run in this process, as `-s` needs."""
+    named = config.args_source is pytest.Config.ArgsSource.ARGS
+    return 0 if named else min(loky.cpu_count(), MOST_PROCESSES)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file in one process, and a whole folder if its files share costly fixtures."""
+
+    def folder(item):
+        return item.path.relative_to(Path(__file__).parent).parts[0]
+
+    items.sort(key=lambda item: (*SLOW_FIRST, folder(item)).index(folder(item)))
+    for item in items:
+        file = "" if folder(item) in SHARING_FIXTURES else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(f"{folder(item)}-{file}"))
 
 
 @pytest.fixture(scope="session", autouse=True)

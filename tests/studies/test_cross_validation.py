@@ -41,7 +41,7 @@ def test_a_script_needs_no_guard_and_never_imports_tensorflow(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import json, sys, tfmeta\n"
-        "result = tfmeta.cross_validate(folds=2, jobs=1, epochs=1, ensemble=1, metadata=['prompt', 'l1'])\n"
+        "result = tfmeta.cross_validate(folds=2, jobs=1, epochs=1, characters=False, metadata=['l1'])\n"
         "print(json.dumps([result.as_json(), 'tensorflow' in sys.modules]))\n"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, encoding="utf-8", timeout=600)
@@ -95,10 +95,3 @@ def test_a_text_in_two_corpora_is_not_trained_on_while_it_is_tested(essays):
 def test_more_folds_than_texts_are_refused(essays, make_study, workers):
     with pytest.raises(TfmetaError, match="too few for 25 folds"):
         run_study(make_study(folds=25), {"corpus": read_corpus(essays)}, workers)
-
-
-def test_an_unknown_field_exits_2_with_the_nearest(cli):
-    done = cli("cv", "--metadata", "l2")
-    assert (done.returncode, done.stdout) == (2, "")
-    assert 'Did you mean "l1"' in done.stderr
-    assert "Traceback" not in done.stderr

@@ -29,12 +29,19 @@ def all_gone(processes):
     return all(map(gone, processes))
 
 
+def starting_workers(process):
+    """The children that are loading TensorFlow, oldest first, once there are two."""
+    workers = [child for child in process.children() if child.memory_info().rss > 200e6]
+    return sorted(workers, key=lambda child: (child.create_time(), child.pid)) if len(workers) == 2 else []
+
+
 def test_a_killed_cv_leaves_no_worker_and_two_processes_resume_it(reference, start, wait_until, tmp_path):
     def run():
         return start("tfmeta", *reference.arguments, "--jobs", 1, "--out", tmp_path, cwd=reference.home)
 
     killed = run()
     wait_until(lambda: len(saved_runs(tmp_path)) >= 8)
+    killed.suspend()  # or it could finish while its children are listed
     children = killed.children(recursive=True)
     killed.kill()
     wait_until(lambda: all_gone(children))
@@ -53,22 +60,21 @@ def test_a_killed_cv_leaves_no_worker_and_two_processes_resume_it(reference, sta
 
 def test_ctrl_c_ends_quietly_and_leaves_no_worker(reference, start, wait_until, tmp_path):
     process = start("tfmeta", *reference.arguments, "--jobs", 2, "--out", tmp_path, cwd=reference.home)
-    wait_until(lambda: saved_runs(tmp_path))
+    wait_until(lambda: starting_workers(process))
     children = process.children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
     _, stderr = process.communicate()
     assert process.returncode == 130
     assert "Traceback" not in stderr
-    assert len(children) >= 2
     wait_until(lambda: all_gone(children))
 
 
 def test_the_run_of_a_killed_worker_is_tried_again(reference, start, wait_until, tmp_path):
     process = start("tfmeta", *reference.arguments, "--jobs", 2, "--out", tmp_path, cwd=reference.home)
-    wait_until(lambda: saved_runs(tmp_path))
-    max(process.children(), key=lambda child: child.memory_info().rss).kill()
+    wait_until(lambda: starting_workers(process))[-1].kill()
     stdout, stderr = process.communicate()
     assert "memory ran out" in stderr
+    assert "once more, with --jobs 1" in stderr
     assert (process.returncode, json.loads(stdout)) == (0, reference.json)
 
 

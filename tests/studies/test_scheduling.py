@@ -27,7 +27,7 @@ def test_workers_fit_the_machine(monkeypatch, gpus, free_gb, jobs, settings, pla
     monkeypatch.setattr(
         local.psutil, "virtual_memory", lambda: SimpleNamespace(available=int(free_gb * 2**30))
     )
-    assert local.worker_places(jobs, [Recipe(), Recipe().model_copy(update=settings)] * 5) == places
+    assert local.worker_places(jobs, [Recipe(), Recipe(**settings)] * 5) == places
 
 
 def test_two_workers_share_at_most_one_model():
