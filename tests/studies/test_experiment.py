@@ -1,5 +1,6 @@
 import csv
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from click.testing import CliRunner
 
 from tfmeta.cli.experiment import command
 from tfmeta.errors import TfmetaError
-from tfmeta.studies import experiment
+from tfmeta.studies import experiment, running
 from tfmeta.studies.notices import Once
 from tfmeta.studies.planning import plan_study
 
@@ -32,11 +33,16 @@ metadata = ["group"]
 
 
 @pytest.fixture(scope="module")
-def planted(cli, essays, tmp_path_factory):
+def planted(essays, workers, tmp_path_factory):
     home = tmp_path_factory.mktemp("planted")
     (home / "planted.toml").write_text(PLANTED)
-    done = cli("experiment", "planted.toml", "--data", f"essays={essays}", "--jobs", 1, cwd=home)
-    assert done.returncode == 0, done.stderr
+    arguments = ["planted.toml", "--data", f"essays={essays}"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(home)
+        patch.setattr("sys.argv", ["tfmeta", "experiment", *arguments])
+        patch.setattr(running, "start_workers", lambda *options: nullcontext(workers))
+        done = CliRunner().invoke(command, arguments, catch_exceptions=False)
+    assert done.exit_code == 0, done.stderr
     return done.stdout, next(home.glob("runs/planted/study-*"))
 
 
@@ -141,6 +147,7 @@ def test_the_ablation_has_one_held_out_set(plan):
         ("[corpora.a]\n[conditions.x]\n[conditions.y]\nmetadata = ['genre']", 'condition "y": .* "genre"'),
         ("[corpora.a]\n[conditions.x]\nseed = 4", "changes seed"),
         ("[corpora.a]\n[conditions.x]\neach.epochs = [1, 2]", 'two conditions named "x"'),
+        ("[corpora.a]\n[conditions.x]\n[conditions.y]\nteacher = 'm'", 'condition "y": .* test folds'),
         ("[corpora.a", "not valid TOML"),
     ],
 )

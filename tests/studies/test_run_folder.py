@@ -84,3 +84,20 @@ def test_any_change_gives_other_runs_but_a_moved_table_does_not(essays, make_stu
         keys(replace(text, metadata={"group": "c"})),
     ):
         assert changed.isdisjoint(keys())
+
+
+def test_a_pretrained_encoder_counts_by_its_content_and_not_its_place(
+    essays, make_study, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tfmeta.studies.planning.check_inputs", lambda recipe, corpora: None)
+
+    def keys(name, weights):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "model.safetensors").write_text(weights)
+        study = make_study(base={"encoder": "pretrained", "pretrained": tmp_path / name})
+        plan = plan_study(study, {"corpus": read_corpus(essays)}, "", Once())
+        return {plan.key, *plan.record.run_keys}
+
+    first = keys("first", "weights")
+    assert first == keys("moved", "weights")
+    assert first.isdisjoint(keys("other", "other weights"))

@@ -21,6 +21,10 @@ from tfmeta.studies.study import Study
 
 TEXT_ID_CAVEAT = "The text id can tell a model something only when folds split texts: use --split sentence."
 SENTENCE_SPLIT_CAVEAT = "Folds split texts, so scores are higher than on unseen texts."
+NO_TEACHER = (
+    "A recipe with a teacher cannot be cross-validated, as the teacher may have learned the test folds.\n"
+    "Leave the teacher out, or use `tfmeta train` and evaluate on texts that neither model has seen."
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,8 @@ def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notice
     conditions = []
     for condition in study.conditions:
         recipe, tables = condition.recipe, input_digests(condition.recipe)
-        # Tables count by content, so that a study survives their being moved.
-        settings = recipe.model_dump(exclude={"seed", "vectors", "contextual"})
+        # Tables and encoders count by content, so that a study survives their being moved.
+        settings = recipe.model_dump(exclude={"seed", "vectors", "contextual", "pretrained"})
         model = _digest([FORMAT, software, data, settings, list(tables.values())])
         inputs = _digest([data, tables, recipe.word_inputs])
         order = [list(corpora).index(name) for name in condition.train]
@@ -94,6 +98,8 @@ def _check(study: Study, corpora: Mapping[str, Corpus], notices: Once) -> None:
     for recipe in dict.fromkeys(condition.recipe for condition in study.conditions):
         try:
             with held_notices() as raised:
+                if recipe.teacher:
+                    raise TfmetaError(NO_TEACHER)
                 check_inputs(recipe, list(corpora.values()))
                 for corpus in corpora.values():
                     require_fields([corpus], recipe.metadata)
