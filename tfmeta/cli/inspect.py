@@ -41,7 +41,6 @@ logger = logging.getLogger(__name__)
     show_default=True,
     help="Welch's t-test and ANOVA, or the classic ones, which assume equal variances.",
 )
-@click.option("--predict", is_flag=True, help="Count a model's predictions. --model implies it.")
 @model_options
 @meta_option
 @words_option
@@ -58,7 +57,6 @@ def command(
     by: list[str],
     measure: str,
     test: str,
-    predict: bool,
     model: dict[str, Any],
     meta: dict[str, str],
     words: str,
@@ -68,8 +66,8 @@ def command(
 ) -> None:
     """Count a corpus's metaphors and compare groups of texts.
 
-    Without PATH it describes the demo corpus. Unless it is to --predict, it counts the corpus's marks:
-    all of them, if --words is not given.
+    Without PATH it describes the demo corpus. Here --model has no default: with it, predictions are
+    counted, and without it every mark, unless --words is given.
     """
     from tfmeta.corpus import read_corpus
     from tfmeta.corpus.metadata import require_fields
@@ -78,10 +76,9 @@ def command(
     from tfmeta.scoring.statistics import Census
 
     fields = [field.lower() for field in by]
-    predict = predict or model["path"] is not None
-    corpus = read_input(path, reading) if predict and path else read_corpus(path, **reading)
+    corpus = read_input(path, reading) if model["path"] and path else read_corpus(path, **reading)
     require_fields([corpus], fields)
-    if predict:
+    if model["path"]:
         from tfmeta.tagger import load
 
         tagger = load(**model)

@@ -60,7 +60,7 @@ def model_options(command: Command) -> Command:
         "--model",
         type=click.Path(path_type=Path),
         metavar="MODEL",
-        help="A model folder.  [default: the bundled model]",
+        help="A model folder, or the word bundled.  [default: the bundled model]",
     )
     @click.option(
         "--vectors",
