@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
@@ -11,6 +12,9 @@ from tensorflow_serving.apis.get_model_metadata_pb2 import SignatureDefMap
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 import tfmeta
+from tfmeta.features.encoding import encode_corpora
+from tfmeta.network.builder import InputSizes, Network
+from tfmeta.recipes import load_recipe
 from tfmeta.serving.saving import save_version
 
 ROUTE = re.compile(r"/v1/models/([^/:]+)(?:/versions/\d+|/labels/[^/:]+)?(/metadata|:predict)")
@@ -21,6 +25,40 @@ def tagger(demo):
     """It takes every kind of input: tokens, parts of speech, a category and a number."""
     settings = {"pos": "one_hot", "metadata": "l1,text_length", "lstm_units": 8, "embedding_size": 4}
     return tfmeta.train(replace(demo, texts=demo.texts[:12]), **settings, characters=False, epochs=2)
+
+
+@pytest.fixture(scope="session")
+def untrained(tagger, demo):
+    """Make a model with random weights, which costs a fraction of training one."""
+
+    def make(preset=None, fields=(), **settings):
+        recipe = load_recipe(preset, settings | {"metadata": [field.name for field in fields]})
+        encoded = encode_corpora(recipe, [replace(demo, texts=demo.texts[:1])])
+        pretrained, widths = encoded.pretrained, encoded.inputs.widths
+        codes = {field.name: 0 if field.numeric else 1 + len(field.values) for field in fields}
+        network = Network(recipe, InputSizes(widths, codes, pretrained and pretrained.architecture))
+        network.set_scales(fields)
+        if pretrained:
+            network.set_pretrained(pretrained.weights)
+        rng, start = np.random.default_rng(0), network.get_weights()
+        weights = [
+            {
+                name: value + rng.normal(0, 0.1, value.shape).astype(np.float32)
+                for name, value in start.items()
+            }
+            for _ in range(recipe.ensemble)
+        ]
+        parts = {
+            "recipe": recipe,
+            "widths": widths,
+            "fields": fields,
+            "pretrained": pretrained,
+            "weights": weights,
+        }
+        no_words = {"words": [], "vectors": np.zeros((1, widths.get("word_vectors", 0)), np.float32)}
+        return tfmeta.Tagger(replace(tagger.contents, **parts, **no_words, threshold=0.5))
+
+    return make
 
 
 @pytest.fixture(scope="session")

@@ -92,6 +92,23 @@ def test_what_a_server_cannot_run_is_refused(tmp_path, function, cause):
         saving.servable_ops(tmp_path)
 
 
+def test_a_module_with_reference_variables_is_refused(untrained, tmp_path):
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        inputs = {"tokens": v1.placeholder(tf.string, [None, None]), "sequence_len": v1.placeholder(tf.int32)}
+        table = v1.get_variable("table", [9, 4], use_resource=False)
+        outputs = {"elmo": tf.gather(table, tf.strings.to_hash_bucket_fast(inputs["tokens"], 9))}
+        session.run(table.initializer)
+        builder = v1.saved_model.Builder(str(tmp_path / "elmo"))
+        signatures = {"tokens": v1.saved_model.predict_signature_def(inputs, outputs)}
+        builder.add_meta_graph_and_variables(session, [], signatures)
+        builder.save()
+    model = untrained(contextual=str(tmp_path / "elmo"), lstm_units=2, embedding_size=1)
+    with pytest.raises(TfmetaError, match="reference variables"):
+        tfmeta.export(model, out=tmp_path / "essays")
+    assert not (tmp_path / "essays").exists()
+
+
 def test_the_configuration_follows_the_folders_and_keeps_edits(tmp_path):
     (tmp_path / "models.config").write_text(
         'model_config_list {  # ours\n config { name: "far" base_path: "/else#where" }\n'

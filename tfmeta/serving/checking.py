@@ -74,6 +74,6 @@ def check_export(tagger: Tagger, folder: Path, text_ops: bool) -> float:
     difference = float(np.abs(found - expected).max())
     if not difference <= TOLERANCE:
         raise TfmetaError(
-            f"The export's probabilities differ from the model's by {difference:.2g}, so it was not published."
+            f"The export is not published: its probabilities differ from the model's by {difference:.2g}."
         )
     return difference

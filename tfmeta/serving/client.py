@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tfmeta.corpus.model import token_indexes
+from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import Field
 from tfmeta.serving.connection import Connection
@@ -42,7 +43,7 @@ class RemoteTagger(TextTagger):
         try:
             signature = reply["metadata"]["signature_def"]["signature_def"][SIGNATURE]
             inputs = {name: NUMERIC[tensor["dtype"]] for name, tensor in signature["inputs"].items()}
-            if TOKENS in inputs and all(map(str.isidentifier, inputs)):
+            if TOKENS in inputs and all(name == column_name(name) for name in inputs):
                 return reply["model_spec"]["version"], inputs
         except MISSHAPEN:
             pass
@@ -61,7 +62,7 @@ class RemoteTagger(TextTagger):
             probabilities[places], metaphors[places] = self._ask([chunk[i] for i in batch], lengths[batch])
         if self._describe()[0] != self.version:
             raise TfmetaError(
-                f"{self.server.url} moved to another version of the model while it was tagging. Run this again."
+                f"{self.server.url} moved to another version of the model during this run. Run it again."
             )
         return probabilities, metaphors
 

@@ -1,6 +1,5 @@
 """From a tagger to a published version. The call is checked before TensorFlow loads."""
 
-import re
 from pathlib import Path
 
 from tfmeta.corpus.tables import column_name
@@ -32,16 +31,16 @@ def check_exportable(tagger: Tagger) -> None:
     handle = tagger.recipe.contextual
     if handle and is_encoder(handle):
         raise TfmetaError(
-            f"The frozen encoder {handle} cannot be embedded in an export: it splits words and long sentences "
-            "in Python.\nTrain with --preset accurate or --preset compact, whose encoders are exported."
+            f"The frozen encoder {handle} cannot be embedded in an export: it splits words and long "
+            "sentences in Python.\n"
+            "Train with --preset accurate or --preset compact, whose encoders are exported."
         )
     taken = [TOKENS, TAGS]
     for field in tagger.fields:
         name = column_name(field.name)
-        if name in taken or not re.fullmatch("[a-z][a-z0-9_]*", name):
+        if name in taken:
             raise TfmetaError(
-                f'The field "{field.name}" cannot name an input of an export. A name has the letters a to z '
-                f"and then digits too, and is none of: {', '.join(taken)}.\n"
+                f'The field "{field.name}" cannot name an input of an export: "{name}" is taken.\n'
                 f"Train with --column NAME={field.name} and --metadata NAME."
             )
         taken.append(name)

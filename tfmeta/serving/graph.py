@@ -1,5 +1,7 @@
 """A tagger as one graph, from the strings of a request to its reply."""
 
+import keyword
+import re
 from collections.abc import Mapping
 
 import tensorflow as tf
@@ -30,6 +32,12 @@ def require(condition: tf.Tensor, message: str) -> tf.Operation:
     return tf.debugging.Assert(tf.reduce_all(condition), [message])
 
 
+def parameter_name(name: str) -> str:
+    """TensorFlow makes each input a Python parameter, which a field such as "class" cannot be."""
+    usable = re.fullmatch("[a-z][a-z0-9_]*", name) and not keyword.iskeyword(name) and name != "self"
+    return name if usable else f"field__{name.encode().hex()}"
+
+
 def median(members: list[tf.Tensor]) -> tf.Tensor:
     if len(members) == 1:
         return members[0]
@@ -52,13 +60,14 @@ class ServingGraph:
         root.tags = lookup_table(POS_CODES, -1) if self.recipe.pos != "none" else None
         root.composer, root.splitter = Composer(), engine.splitter
         root.contextual = self.elmo and self.elmo.module
+        self.inputs = {TOKENS: tf.string} | ({TAGS: tf.string} if root.tags is not None else {})
+        for field in self.fields:
+            self.inputs[column_name(field.name)] = tf.float32 if field.numeric else tf.string
 
     def signature(self) -> tf.types.experimental.ConcreteFunction:
-        kinds = {TOKENS: tf.string} | ({TAGS: tf.string} if self.root.tags is not None else {})
-        kinds |= {
-            column_name(field.name): tf.float32 if field.numeric else tf.string for field in self.fields
+        specs = {
+            name: tf.TensorSpec([None], kind, parameter_name(name)) for name, kind in self.inputs.items()
         }
-        specs = {name: tf.TensorSpec([None], kind, name) for name, kind in kinds.items()}
         return tf.function(self.answer, autograph=False).get_concrete_function(specs)
 
     def answer(self, request: Tensors) -> dict[str, tf.Tensor]:
