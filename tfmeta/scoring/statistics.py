@@ -132,9 +132,7 @@ class Census:
 def _annotated(corpus: Corpus) -> np.ndarray:
     """Tell for each token whether its sentence was annotated."""
     if (corpus.labels == UNLABELLED).all():
-        logger.info(
-            f"{corpus.name} is unlabelled. --model bundled counts its predicted metaphors."
-        )
+        logger.info(f"{corpus.name} is unlabelled. --model bundled counts its predicted metaphors.")
         return np.zeros(len(corpus.labels), bool)
     # A gold list has no row for a sentence without a content word, although it was read.
     listed = ALL_POS in corpus.tracks
