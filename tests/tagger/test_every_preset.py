@@ -11,6 +11,7 @@ import pytest
 
 import tfmeta
 from tfmeta.corpus import Corpus
+from tfmeta.features.conversion import load_pretrained
 from tfmeta.network.builder import Network
 from tfmeta.recipes import PRESETS
 from tfmeta.training.ensembles import member_recipes
@@ -23,6 +24,14 @@ CASES = {name: {"preset": name} for name in PRESETS} | {
         "vectors": 1,
         "metadata": "prompt",
         "metadata_entry": "sentence",
+    },
+    "encoder-inputs": {
+        "preset": "accurate",
+        "vectors": 1,
+        "characters": True,
+        "metadata": "l1",
+        "window": 12,
+        "precision": "bfloat16",
     },
     "ensemble": {"preset": "stemle", "vectors": 1, "ensemble": 3, "metadata": "l1"},
 }
@@ -37,10 +46,12 @@ print(json.dumps([tfmeta.load(path).probabilities(corpus).tolist() for path in s
 
 
 @pytest.fixture(scope="module")
-def taggers(demo, small_table, hub_module):
+def taggers(demo, small_table, hub_module, tiny_bert, tiny_roberta):
     def train(case):
         inputs = {"vectors": [small_table] * case.get("vectors", 0)}
         inputs["contextual"] = str(hub_module) if case.get("contextual") else ""
+        if encoder := {"accurate": tiny_roberta, "compact": tiny_bert}.get(case.get("preset")):
+            inputs |= {"pretrained": encoder, "pretrained_layers": 0, "fewest_batches": 12, "weight_decay": 0}
         return tfmeta.train(replace(demo, texts=demo.texts[:12]), **SMALL | case | inputs)
 
     return {name: train(case) for name, case in CASES.items()}
@@ -55,14 +66,19 @@ def test_training_moves_every_weight(tagger):
     """No optimizer here moves a weight that gets no gradient."""
     for member, weights in enumerate(tagger.contents.weights):
         seed = int(np.random.default_rng([tagger.recipe.seed, member]).integers(2**31))
-        fresh = Network(member_recipes(tagger.recipe)[member], tagger.engine.sizes, seed).weights
+        network = Network(member_recipes(tagger.recipe)[member], tagger.engine.sizes, seed)
+        if tagger.recipe.pretrained:
+            network.set_pretrained(load_pretrained(tagger.recipe.pretrained).weights)
+        fresh = network.weights
         assert fresh.keys() == weights.keys()
         kernel = next(name for name in fresh if name.endswith("encoder.0"))
         assert np.corrcoef(weights[kernel].ravel(), fresh[kernel].numpy().ravel())[0, 1] > 0.5, (
             "not its start"
         )
         for name, weight in fresh.items():
-            if weight.trainable and weight.shape == weights[name].shape:
+            if name == "pretrained_encoder.0" and not tagger.recipe.tune_pieces:
+                np.testing.assert_array_equal(weights[name], weight.numpy())
+            elif weight.trainable and weight.shape == weights[name].shape:
                 assert np.abs(weights[name] - weight.numpy()).max() > 0, name
 
 

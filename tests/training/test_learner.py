@@ -14,6 +14,7 @@ from tfmeta.scoring.metrics import score
 from tfmeta.training import tensorflow_loops
 from tfmeta.training.learner import Learner
 from tfmeta.training.stages import hold_out_each
+from tfmeta.training.updaters import Updater, epoch_rates
 
 QUICK = {"lstm_units": 4, "similarity_size": 4, "embedding_size": 4, "epochs": 2, "fewest_batches": 1}
 QUICK |= {"characters": False}
@@ -155,9 +156,31 @@ settings = {"lstm_units": 4, "transformer_width": 4, "recurrent_dropout": 0.1, "
 learner = Learner(load_recipe("kumar", settings | {"validation_share": 0, "epochs": 4}), encoded)
 probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))
 print(probabilities[tokens == 0].mean() - probabilities[tokens > 0].mean())
+
+from dataclasses import replace
+from tfmeta.features.pretrained import Architecture, Pretrained
+norm = [np.ones(8), np.zeros(8)]
+dense = lambda rows, columns: [rng.normal(0, 0.1, (rows, columns)), np.zeros(columns)]
+weights = [rng.normal(size=(9, 8)), rng.normal(size=(8, 8)), *norm]
+weights += [*dense(8, 24), *dense(8, 8), *norm, *dense(8, 8), *dense(8, 8), *norm]
+pieces = np.pad(np.stack([np.arange(6), np.full(6, 6)], 1), [(0, 0), (0, 14)], constant_values=-1)
+pretrained = Pretrained(Architecture(9, 8, 8, 2, 8, 1, 1e-5, 7, 8), None, weights)
+encoded = replace(encoded, inputs=replace(inputs, words={"word_pieces": pieces}), pretrained=pretrained)
+learner = Learner(load_recipe("accurate", {"validation_share": 0, "window": 8, "learning_rate": 0.01}), encoded)
+probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))
+print(probabilities[tokens == 0].mean() - probabilities[tokens > 0].mean())
 """
 
 
-def test_the_joint_model_learns_under_jax_with_no_tensorflow():
+def test_the_joint_model_and_an_encoder_learn_under_jax_with_no_tensorflow():
     command, environment = [sys.executable, "-c", WITHOUT_TENSORFLOW], os.environ | {"KERAS_BACKEND": "jax"}
-    assert float(subprocess.check_output(command, env=environment)) > 0.2
+    joint, encoder = map(float, subprocess.check_output(command, env=environment).split())
+    assert joint > 0.2 and encoder > 0.2
+
+
+def test_rates_warm_up_fall_to_zero_and_shrink_with_depth():
+    recipe = load_recipe("accurate", {"epochs": 2, "warm_up": 0.25, "layer_decay": 0.5})
+    updaters = [Updater(None, [], "transformer_learning_rate", depth) for depth in (0, 2)]
+    rates = np.concatenate([epoch_rates(recipe, updaters, epoch, 4, 1) for epoch in (1, 2)])
+    pace = np.array([3, 9, 11, 9, 7, 5, 3, 1]) / 12
+    np.testing.assert_allclose(rates, np.outer(pace, [1, 0.25]) * recipe.transformer_learning_rate, rtol=1e-6)

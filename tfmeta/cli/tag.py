@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tfmeta.cli.options import corpus_options, meta_option, model_options, words_option
+from tfmeta.cli.options import PLACE, corpus_options, meta_option, model_options, words_option
 from tfmeta.errors import TfmetaError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
 
 
 @click.command("tag")
-@click.argument("paths", nargs=-1, metavar="[FILE|DIR|-]...")
+@click.argument("paths", nargs=-1, type=PLACE, metavar="[FILE|DIR|-]...")
 @model_options
 @click.option("--server", metavar="URL", help="Ask TF Serving, as in http://localhost:8501/v1/models/NAME.")
 @click.option(

@@ -7,7 +7,6 @@ import numpy as np
 
 from tfmeta.corpus import Corpus
 
-SHORTEST_MISSPELLED = 4
 # A pattern, and what may take the place of one of its matches.
 SLIPS = (
     ("[aeiouy]", tuple("aeiou")),
@@ -31,12 +30,12 @@ def misspell(word: str, rng: np.random.Generator) -> str:
 
 
 def misspelled(corpus: Corpus, share: float, rng: np.random.Generator) -> Corpus:
-    """Misspell about `share` of the longer words."""
+    """Misspell about `share` of the words."""
 
     def noisy(words: tuple[str, ...]) -> tuple[str, ...]:
         chosen = (rng.random(len(words)) < share).tolist()
         return tuple(
-            misspell(word, rng) if slip and len(word) >= SHORTEST_MISSPELLED and word.isalpha() else word
+            misspell(word, rng) if slip and len(word) > 1 and word.isalpha() else word
             for word, slip in zip(words, chosen, strict=True)
         )
 

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
+from unittest.mock import patch
 
 import keras
 import numpy as np
@@ -159,13 +160,9 @@ class Network:
         self.branches = [Branch(recipe, sizes, encoder) for encoder in encoders]
         self.windowing = Windowing(sizes.architecture, recipe.window) if sizes.architecture else None
         inputs = model_inputs(recipe, sizes)
-        # Keras draws its seeds from Python's generator, which is the caller's and is put back.
-        state = random.getstate()
-        random.seed(seed)
-        try:
+        # Keras draws its seeds from Python's global generator, which other threads, such as Dask's, use too.
+        with patch("keras.src.random.seed_generator.python_random", random.Random(seed)):
             self.model = keras.Model(inputs, self.logits(inputs, Rows(inputs[MASK])))
-        finally:
-            random.setstate(state)
 
     def logits(self, inputs: Arrays, layout: Rows | Packed) -> Tensor:
         first, *others = (branch(inputs, layout) for branch in self.branches)

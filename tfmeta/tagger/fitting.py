@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.corpus import Corpus, for_learning, read_corpus
+from tfmeta.corpus import Corpus, as_corpus, for_learning
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names
 from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
@@ -19,8 +19,9 @@ from tfmeta.recipes import Recipe, load_recipe
 from tfmeta.runtime import start_tensorflow, versions
 from tfmeta.storage import cache_folder
 from tfmeta.tagger.card import make_card
-from tfmeta.tagger.contents import Contents, fingerprints, overlap_warning, seen_texts
+from tfmeta.tagger.contents import Contents, overlap_warning
 from tfmeta.tagger.folder import check_destination, read_folder
+from tfmeta.tagger.lineage import Lineage
 from tfmeta.tagger.tagger import Tagger
 from tfmeta.tagger.teaching import Teacher
 
@@ -82,9 +83,7 @@ def train_recipe(
     on_epoch: Callable[[dict[str, Any]], None],
 ) -> Tagger:
     def labelled(source: Data | None) -> Corpus:
-        return for_learning(
-            source if isinstance(source, Corpus) else read_corpus(source), recipe.keep_unannotated
-        )
+        return for_learning(as_corpus(source), recipe.keep_unannotated)
 
     if out is not None:
         check_destination(Path(out).expanduser(), overwrite)
@@ -94,16 +93,11 @@ def train_recipe(
     corpora = training if valid is None else [*training, labelled(valid)]
     check_inputs(without_absent_fields(recipe, corpora) if start else recipe, corpora, start is not None)
     teacher = Teacher(recipe, corpora) if recipe.teacher else None
-    inherited = np.concatenate(
-        [fingerprints(()), *([start.seen] if start else []), *([teacher.trained_on] if teacher else [])]
-    )
+    lineage = Lineage(start, teacher.tagger.contents if teacher else None)
     unlabelled = teacher.for_student if teacher else []
     everything = [*corpora, *unlabelled]
-    uses = (
-        ["training"] * len(training)
-        + ["validation"] * (valid is not None)
-        + ["distillation"] * len(unlabelled)
-    )
+    uses = ["training"] * len(training) + ["validation"] * (valid is not None)
+    uses += ["distillation"] * len(unlabelled)
 
     start_tensorflow()
     import joblib
@@ -118,36 +112,24 @@ def train_recipe(
     sizes = [len(corpus.sentences) for corpus in everything]
     parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
     before = Fitted(list(start.weights), list(start.fields), start.threshold) if start else None
-    checkpoints = cache_folder("checkpoints") / joblib.hash(
-        (recipe.model_dump(), encoded, sizes, uses, before, versions())
-    )
+    run = joblib.hash((recipe.model_dump(), encoded, sizes, uses, before, versions()))
+    checkpoints = cache_folder("checkpoints") / run
     learner = Learner(recipe, encoded, before)
     fitted = learner.fit(
         parts[: len(training)],
         seed=recipe.seed,
         valid=None if valid is None else parts[len(training)],
-        known=np.concatenate(
-            [np.array(seen_texts(inherited, corpus))[corpus.text_of_sentence] for corpus in corpora]
-        )
-        if len(inherited)
-        else None,
+        known=lineage.known(corpora),
         unlabelled=parts[-1] if unlabelled else None,
         checkpoints=checkpoints,
         on_epoch=on_epoch,
     )
 
-    sentences = [sentence for corpus in corpora for sentence in corpus.sentences]
     learned = np.setdiff1d(np.concatenate(parts[: len(training)]), fitted.validation)
-    trained_on = np.union1d(inherited, fingerprints([sentences[index] for index in learned]))
-    seen = np.union1d(
-        np.union1d(inherited, fingerprints(sentences)), teacher.tagger.contents.seen if teacher else inherited
-    )
-    card = make_card(learner, fitted, everything, parts, uses)
-    if valid is not None and (warning := overlap_warning(trained_on, corpora[-1])):
+    lineage.add([sentence for corpus in corpora for sentence in corpus.sentences], learned)
+    card = make_card(learner, fitted, everything, parts, uses) | lineage.cards
+    if valid is not None and (warning := overlap_warning(lineage.trained_on, corpora[-1])):
         card["caveats"].append(warning)
-    card |= ({"continues": start.card} if start else {}) | (
-        {"teacher": teacher.tagger.card} if teacher else {}
-    )
     contents = Contents(
         recipe=recipe,
         table_names=start.table_names if start else [Path(table).name for table in recipe.vectors],
@@ -159,8 +141,8 @@ def train_recipe(
         vectors=encoded.inputs.words.get(VECTORS, np.zeros((0, 0), np.float32)),
         probe=probe,
         pretrained=replace(encoded.pretrained, weights=()) if encoded.pretrained else None,
-        seen=seen,
-        validated=np.setdiff1d(seen, trained_on),
+        seen=lineage.seen,
+        validated=np.setdiff1d(lineage.seen, lineage.trained_on),
         card=card,
     )
     tagger = Tagger(contents)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfmeta.corpus import Corpus, Sentence, Text, for_learning, read_corpus
+from tfmeta.corpus import Corpus, Sentence, Text, as_corpus, for_learning
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, text_value
 from tfmeta.corpus.pos import content_words
 from tfmeta.corpus.tables import column_name
@@ -164,9 +164,7 @@ class Tagger(TextTagger):
         *,
         keep_unannotated: bool = False,
     ) -> Evaluation:
-        labelled = for_learning(
-            corpus if isinstance(corpus, Corpus) else read_corpus(corpus), keep_unannotated
-        )
+        labelled = for_learning(as_corpus(corpus), keep_unannotated)
         evaluation = evaluate_predictions(
             labelled, self.probabilities(labelled, metadata, bool(self.recipe.contextual)) >= self.threshold
         )

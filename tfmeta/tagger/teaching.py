@@ -19,9 +19,6 @@ class Teacher:
     def __init__(self, recipe: Recipe, labelled: Sequence[Corpus]) -> None:
         self.tagger = load(recipe.teacher)
         self.labelled = labelled
-        contents = self.tagger.contents
-        # What it learned from cannot validate its student.
-        self.trained_on = np.setdiff1d(contents.seen, contents.validated)
         self.unlabelled = read_unlabelled(recipe.unlabelled, labelled)
         # The student reads the misspellings, and learns what the teacher made of the right words.
         rng = np.random.default_rng(recipe.seed)
