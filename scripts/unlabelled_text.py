@@ -1,4 +1,4 @@
-"""Writes unlabelled English text for distillation: one sentence per line, its tokens joined by spaces.
+"""Writes unlabelled English text for distillation: a paragraph per sentence, its tokens joined by spaces.
 
 The text comes from conda-forge's nltk_data 2022.05.27. No source is drawn from the BNC, as VUA is.
 
@@ -140,7 +140,7 @@ def chosen_lines(corpora: Path, excluded: set[str], rng: random.Random) -> Itera
             if is_new and total + len(words) <= source.most_words:
                 seen.add(letters)
                 total += len(words)
-                yield " ".join(words) + "\n"
+                yield " ".join(words) + "\n\n"
         click.echo(f"{source.folder:<14}{total:>10,} words")
 
 
