@@ -166,7 +166,8 @@ weights += [*dense(8, 24), *dense(8, 8), *norm, *dense(8, 8), *dense(8, 8), *nor
 pieces = np.pad(np.stack([np.arange(6), np.full(6, 6)], 1), [(0, 0), (0, 14)], constant_values=-1)
 pretrained = Pretrained(Architecture(9, 8, 8, 2, 8, 1, 1e-5, 7, 8), None, weights)
 encoded = replace(encoded, inputs=replace(inputs, words={"word_pieces": pieces}), pretrained=pretrained)
-learner = Learner(load_recipe("accurate", {"validation_share": 0, "window": 8, "learning_rate": 0.01}), encoded)
+recipe = load_recipe("accurate", {"validation_share": 0, "window": 8, "learning_rate": 0.01})
+learner = Learner(recipe, encoded)
 probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))
 print(probabilities[tokens == 0].mean() - probabilities[tokens > 0].mean())
 """
