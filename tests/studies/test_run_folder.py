@@ -91,13 +91,14 @@ def test_a_pretrained_encoder_counts_by_its_content_and_not_its_place(
 ):
     monkeypatch.setattr("tfmeta.studies.planning.check_inputs", lambda recipe, corpora: None)
 
-    def keys(name, weights):
-        (tmp_path / name).mkdir()
+    def keys(name, weights, **settings):
+        (tmp_path / name).mkdir(exist_ok=True)
         (tmp_path / name / "model.safetensors").write_text(weights)
-        study = make_study(base={"encoder": "pretrained", "pretrained": tmp_path / name})
+        study = make_study(base={"encoder": "pretrained", "pretrained": tmp_path / name} | settings)
         plan = plan_study(study, {"corpus": read_corpus(essays)}, "", Once())
         return {plan.key, *plan.record.run_keys}
 
     first = keys("first", "weights")
     assert first == keys("moved", "weights")
     assert first.isdisjoint(keys("other", "other weights"))
+    assert first.isdisjoint(keys("first", "weights", contextual=tmp_path / "first"))

@@ -19,7 +19,7 @@ def prose(texts):
 @pytest.fixture(scope="module")
 def teacher(tmp_path_factory, demo):
     folder = tmp_path_factory.mktemp("teacher") / "model"
-    tfmeta.train(demo, out=folder, **SMALL, epochs=6)
+    tfmeta.train(demo, out=folder, **SMALL, epochs=6, metadata="l1")
     return folder
 
 
@@ -37,12 +37,10 @@ def test_a_student_learns_its_teacher_on_unlabelled_text(teacher, demo, tmp_path
     assert str(tmp_path.parent) not in (tmp_path / "student" / "model.json").read_text()
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_only_what_the_teacher_did_not_learn_from_validates(seed, teacher, demo):
+def test_the_texts_that_validated_the_teacher_validate_its_student_at_any_seed(teacher, demo):
     held = tfmeta.load(teacher).contents.validated
-    student = tfmeta.train(demo, teacher=teacher, seed=seed, **SMALL, epochs=1)
-    assert len(held) and np.isin(student.contents.validated, held).all()
-    assert (len(student.contents.validated) == len(held)) == (seed == 0)
+    student = tfmeta.train(demo, teacher=teacher, seed=1, **SMALL, epochs=1)
+    assert len(held) and student.contents.validated.tolist() == held.tolist()
 
 
 def test_unlabelled_text_brings_no_label_and_no_labelled_sentence(demo, tmp_path):
@@ -54,6 +52,12 @@ def test_unlabelled_text_brings_no_label_and_no_labelled_sentence(demo, tmp_path
     assert set(corpus.labels) == {-1}
     expected = fingerprints(replace(demo, texts=demo.texts[2:4]).sentences)
     assert fingerprints(corpus.sentences).tolist() == expected.tolist()
+
+
+def test_unlabelled_text_with_nothing_new_is_refused(demo, tmp_path):
+    (tmp_path / "text.txt").write_text(prose(demo.texts[:1]))
+    with pytest.raises(TfmetaError, match="no sentence that"):
+        read_unlabelled([str(tmp_path / "text.txt")], [demo])
 
 
 def test_unlabelled_text_without_a_teacher_is_refused(tmp_path):

@@ -28,6 +28,20 @@ class Architecture:
     start_piece: int
     end_piece: int
 
+    def __post_init__(self) -> None:
+        sizes = (
+            self.pieces,
+            self.positions,
+            self.width,
+            self.heads,
+            self.inner_width,
+            self.layers,
+            self.epsilon,
+        )
+        marks = self.start_piece, self.end_piece
+        if min(sizes) <= 0 or self.width % self.heads or not all(0 <= each < self.pieces for each in marks):
+            raise ValueError("no encoder has these sizes")
+
 
 @dataclass(frozen=True)
 class Vocabulary:

@@ -180,6 +180,8 @@ class Network:
         return {name: weight.numpy() for name, weight in self.weights.items()}
 
     def set_weights(self, values: Mapping[str, np.ndarray]) -> None:
+        if len(values) != len(self.weights):
+            raise ValueError("these are the weights of another network")
         for name, weight in self.weights.items():
             value = values[name]
             if "_field_" in name and value.ndim and len(value) != weight.shape[0]:

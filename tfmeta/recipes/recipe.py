@@ -36,6 +36,10 @@ def _as_paths(value: Any) -> Any:
     )
 
 
+def _as_digits(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and value.isdecimal() else value
+
+
 def _as_field_names(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.lower() for name in names))
 
@@ -87,7 +91,7 @@ class Recipe(BaseModel):
     transformer_dropout: Share = 0.2
     similarity: bool = False
     similarity_size: PositiveInt = 50
-    weight_bits: Annotated[Literal[8, 32], BeforeValidator(int)] = 32
+    weight_bits: Annotated[Literal[8, 32], BeforeValidator(_as_digits)] = 32
 
     # Training
     optimizer: Literal["adam", "rmsprop"] = "adam"

@@ -55,7 +55,8 @@ def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notice
         recipe, tables = condition.recipe, input_digests(condition.recipe)
         # Tables and encoders count by content, so that a study survives their being moved.
         settings = recipe.model_dump(exclude={"seed", "vectors", "contextual", "pretrained"})
-        model = _digest([FORMAT, software, data, settings, list(tables.values())])
+        contents = [tables.get(name) for name in (*recipe.vectors, recipe.contextual, recipe.pretrained)]
+        model = _digest([FORMAT, software, data, settings, contents])
         inputs = _digest([data, tables, recipe.word_inputs])
         order = [list(corpora).index(name) for name in condition.train]
         keys: dict[int, list[str]] = {seed: [] for seed in condition.seeds}

@@ -21,15 +21,15 @@ class Engine:
         checked_probe(contents.recipe.contextual, contents.probe)
         codes = {field.name: 0 if field.numeric else 1 + len(field.values) for field in contents.fields}
         pretrained = contents.pretrained
-        self.splitter = Splitter(pretrained.vocabulary) if pretrained else None
         self.sizes = InputSizes(contents.widths, codes, pretrained.architecture if pretrained else None)
         self.networks = [Network(contents.recipe, self.sizes) for _ in contents.weights]
         try:
+            self.splitter = Splitter(pretrained.vocabulary) if pretrained else None
             for network, weights in zip(self.networks, contents.weights, strict=True):
                 network.set_weights(weights)
         except (KeyError, ValueError):
             raise TfmetaError(
-                "The model is damaged: its weights do not fit its recipe.\nCopy it again."
+                "The model is damaged: its weights or vocabulary do not fit its recipe.\nCopy it again."
             ) from None
         self.predictors = [Predictor(network) for network in self.networks]
         self.rows = {word: row for row, word in enumerate(contents.words)}

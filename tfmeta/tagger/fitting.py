@@ -32,9 +32,11 @@ Data = Corpus | str | Path
 SHAPE_KEYS = (
     *("embedding_size", "characters", "pos", "pos_size", "metadata", "categories", "metadata_entry"),
     *("character_size", "character_filters"),
-    *("encoder", "lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
-    "pretrained_layers",
+    *("encoder", "pretrained", "pretrained_layers"),
+    *("lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
 )
+# At the rates that first trained it, a few sentences would undo what a pretrained encoder has learned.
+GENTLY = {"transformer_learning_rate": 2e-5, "learning_rate": 1e-4, "batch_size": 16, "fewest_batches": 1}
 
 
 def train(
@@ -60,15 +62,16 @@ def starting_point(
         return wanted, None
     start = read_folder(from_model, wanted.vectors, wanted.contextual)
     found = {"vectors": start.recipe.vectors, "contextual": start.recipe.contextual}
-    found["pretrained"] = start.recipe.pretrained
     # Its teacher has done its work.
     kept = start.recipe.override({"teacher": "", "unlabelled": ()})
+    kept = kept.override(GENTLY) if start.pretrained else kept
     recipe = (wanted if preset else kept.override(settings)).override(found)
     for key in SHAPE_KEYS:
         if getattr(recipe, key) != getattr(start.recipe, key):
+            cause = "--preset" if preset and key not in settings else "that setting"
             raise TfmetaError(
                 f"{from_model} has {key} = {getattr(start.recipe, key)!r}, which cannot change.\n"
-                "Leave that setting out, or train without --from."
+                f"Leave out {cause}, or train without --from."
             )
     return recipe, start
 
@@ -108,12 +111,13 @@ def train_recipe(
 
     probe = checked_probe(recipe.contextual, start.probe if start else ())
     encoded = encode_corpora(recipe, everything, start.pretrained if start else None)
-    encoded = replace(encoded, taught=teacher.probabilities()) if teacher else encoded
     sizes = [len(corpus.sentences) for corpus in everything]
     parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
     before = Fitted(list(start.weights), list(start.fields), start.threshold) if start else None
-    run = joblib.hash((recipe.model_dump(), encoded, sizes, uses, before, versions()))
+    teaches = teacher.tagger.contents.weights if teacher else None
+    run = joblib.hash((recipe.model_dump(), encoded, sizes, uses, before, teaches, versions()))
     checkpoints = cache_folder("checkpoints") / run
+    encoded = replace(encoded, taught=teacher.probabilities(checkpoints)) if teacher else encoded
     learner = Learner(recipe, encoded, before)
     fitted = learner.fit(
         parts[: len(training)],

@@ -13,7 +13,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import Field
-from tfmeta.features.handles import is_remote
 from tfmeta.features.pretrained import Architecture, Pretrained, Vocabulary, VocabularyKind
 from tfmeta.features.tables import open_table
 from tfmeta.recipes import Recipe
@@ -25,6 +24,7 @@ from tfmeta.tagger.sources import (
     find_contextual,
     find_tables,
     remember,
+    shared_name,
 )
 from tfmeta.training.quantising import quantised, restored
 
@@ -99,12 +99,8 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
     ]
     contextual = describe_contextual(recipe.contextual) if recipe.contextual else None
     names = {"vectors": [table.name for table in tables], "contextual": contextual.name if contextual else ""}
-    # A folder may be shared, so it names no place on this machine.
-    names["pretrained"] = recipe.pretrained if is_remote(recipe.pretrained) else Path(recipe.pretrained).name
-    names |= {
-        "teacher": Path(recipe.teacher).name,
-        "unlabelled": [Path(path).name for path in recipe.unlabelled],
-    }
+    names |= {"pretrained": shared_name(recipe.pretrained), "teacher": shared_name(recipe.teacher)}
+    names["unlabelled"] = list(map(shared_name, recipe.unlabelled))
     pretrained = contents.pretrained
     manifest = Manifest(
         recipe=recipe.override(names),
@@ -125,7 +121,7 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
         with atomic_folder(folder.resolve()) as draft:
             (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
             (draft / CARD).write_text(json.dumps(contents.card, indent=2) + "\n", encoding="utf-8")
-            # A learned table is mostly zeros. Other weights do not shrink.
+            # A learned table is mostly zeros. Other weights hardly shrink.
             save = np.savez_compressed if recipe.learns_words else np.savez
             save(draft / WEIGHTS, allow_pickle=False, **weights)
             np.savez(
@@ -176,6 +172,8 @@ def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual
     for key, value in stored.items():
         member, _, role = key.partition("/")
         members.setdefault(member, {})[role] = value
+    if bool(pretrained) != (manifest.recipe.encoder == "pretrained"):
+        raise damaged(folder, f"{MANIFEST} does not describe its encoder")
     if len(members) != manifest.recipe.ensemble:
         raise damaged(folder, f"{WEIGHTS} does not hold {manifest.recipe.ensemble} networks")
 

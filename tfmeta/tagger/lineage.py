@@ -1,17 +1,19 @@
 """What a new model inherits from the one that it continues and from its teacher."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence
 from tfmeta.tagger.contents import Contents, fingerprints, seen_texts
+from tfmeta.training.stages import Familiarity
 
 
 class Lineage:
     def __init__(self, start: Contents | None, teacher: Contents | None) -> None:
         parents = {role: each for role, each in (("continues", start), ("teacher", teacher)) if each}
-        self.cards = {role: parent.card for role, parent in parents.items()}
+        self.cards: dict[str, Any] = {role: parent.card for role, parent in parents.items()}
         self.seen = self.trained_on = fingerprints(())
         for parent in parents.values():
             self.seen = np.union1d(self.seen, parent.seen)
@@ -19,12 +21,17 @@ class Lineage:
             self.trained_on = np.union1d(self.trained_on, np.setdiff1d(parent.seen, parent.validated))
 
     def known(self, corpora: Sequence[Corpus]) -> np.ndarray | None:
-        """Mark the sentences that cannot validate the new model."""
-        if not len(self.trained_on):
+        """Return each sentence's `Familiarity`, which is that of its text."""
+        if not self.cards:
             return None
-        return np.concatenate(
-            [np.array(seen_texts(self.trained_on, each))[each.text_of_sentence] for each in corpora]
-        )
+        kinds = []
+        for corpus in corpora:
+            learned, seen = (seen_texts(keys, corpus) for keys in (self.trained_on, self.seen))
+            by_text = np.select(
+                [learned, seen], [Familiarity.LEARNED, Familiarity.VALIDATED], Familiarity.NEW
+            )
+            kinds.append(by_text[corpus.text_of_sentence])
+        return np.concatenate(kinds)
 
     def add(self, sentences: Sequence[Sentence], learned: np.ndarray) -> None:
         """Take in the new model's sentences. It `learned` from those at these indexes."""

@@ -33,10 +33,13 @@ def recalled(digest: str) -> Iterator[str]:
         yield os.fsdecode((cache_folder("places") / digest).read_bytes())
 
 
+def shared_name(place: str) -> str:
+    """A model folder may be shared, so it names no place on this machine."""
+    return place if not place or is_remote(place) else Path(place).resolve().name
+
+
 def describe_contextual(handle: str) -> Source:
-    source = Source(
-        name=handle if is_remote(handle) else Path(handle).resolve().name, digest=handle_digest(handle)
-    )
+    source = Source(name=shared_name(handle), digest=handle_digest(handle))
     remember(source.digest, handle if is_remote(handle) else str(Path(handle).resolve()))
     return source
 

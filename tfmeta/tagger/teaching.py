@@ -3,12 +3,17 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from tfmeta.corpus import UNLABELLED, Corpus, Sentence
+from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH
 from tfmeta.corpus.sources import read_texts
+from tfmeta.corpus.tables import column_name
+from tfmeta.errors import TfmetaError
 from tfmeta.features.misspelling import misspelled
+from tfmeta.features.tables.cache import Arrays, cached_arrays
 from tfmeta.recipes import Recipe
 from tfmeta.tagger.loading import load
 
@@ -24,10 +29,18 @@ class Teacher:
         rng = np.random.default_rng(recipe.seed)
         self.for_student = [misspelled(corpus, recipe.spelling_noise, rng) for corpus in self.unlabelled]
 
-    def probabilities(self) -> np.ndarray:
-        corpora = [*self.labelled, *self.unlabelled]
-        log.info(f"the teacher is tagging {sum(len(corpus.labels) for corpus in corpora):,} words.")
-        return np.concatenate([self.tagger.probabilities(corpus) for corpus in corpora])
+    def probabilities(self, checkpoints: Path) -> np.ndarray:
+        """Tag all the text, or take the answers from an interrupted run. Absent fields count as unknown."""
+        texts = [text for corpus in (*self.labelled, *self.unlabelled) for text in corpus.texts]
+        names = {column_name(field.name) for field in self.tagger.fields} - {TEXT_ID, TEXT_LENGTH}
+        unknown = dict.fromkeys(names, "")
+        corpus = Corpus("", tuple(replace(text, metadata={**unknown, **text.metadata}) for text in texts))
+
+        def tag() -> Arrays:
+            log.info(f"the teacher is tagging {corpus.lengths.sum():,} words.")
+            return {"taught": self.tagger.probabilities(corpus)}
+
+        return cached_arrays(checkpoints / "teacher.npz", tag, bool)["taught"]
 
 
 def read_unlabelled(paths: Sequence[str], labelled: Sequence[Corpus]) -> list[Corpus]:
@@ -38,4 +51,8 @@ def read_unlabelled(paths: Sequence[str], labelled: Sequence[Corpus]) -> list[Co
         new = (sentence for sentence in sentences if sentence.letters not in taken)
         if kept := tuple(Sentence(each.id, each.words, (UNLABELLED,) * len(each.words)) for each in new):
             texts.append(replace(text, sentences=kept))
+    if paths and not texts:
+        raise TfmetaError(
+            f"{', '.join(paths)} holds no sentence that the labelled corpora lack. Give other text."
+        )
     return [Corpus("unlabelled text", tuple(texts))] if texts else []

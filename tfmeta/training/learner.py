@@ -80,7 +80,7 @@ class Learner:
     ) -> Fitted:
         """`train` lists sentences for each corpus. Without `valid`, some of each are held out to validate.
 
-        `known` marks the sentences that `start` or a teacher has seen. The teacher alone labels `unlabelled`.
+        `known` is each sentence's `Familiarity`. A teacher alone labels `unlabelled`.
         """
         recipe, encoded = self.recipe, self.encoded
         if valid is None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,12 @@ log = logging.getLogger(__name__)
 
 # With fewer metaphors or literal words than this, the best validation F1 is luck.
 FEWEST_OF_EACH_LABEL = 10
+
+
+class Familiarity(IntEnum):
+    """What a sentence is to the model that training goes on from, or to a teacher."""
+
+    NEW, VALIDATED, LEARNED = range(3)
 
 
 class Stage(NamedTuple):
@@ -38,10 +45,17 @@ def hold_out_each(
     split: str,
     known: np.ndarray | None,
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Return each corpus's kept and held-out sentences. Those `known` to the model cannot validate it."""
+    """Return each corpus's kept and held-out sentences. `known` is each sentence's `Familiarity`."""
+
+    def held_out(part: np.ndarray) -> np.ndarray:
+        again = part[:0]
+        if share and known is not None and (known[part] == Familiarity.LEARNED).any():
+            # The earlier model's split stands, and only new texts are drawn.
+            again, part = (part[known[part] == kind] for kind in (Familiarity.VALIDATED, Familiarity.NEW))
+        return np.union1d(again, part[hold_out(groups[part], encoded.inputs.lengths[part], share, seed)])
+
     groups = encoded.groups if split == "text" else np.arange(len(encoded.groups))
-    held = [part[hold_out(groups[part], encoded.inputs.lengths[part], share, seed)] for part in train]
-    held = held if known is None else [part[~known[part]] for part in held]
+    held = list(map(held_out, train))
     pairs = []
     for index, part in enumerate(train):
         elsewhere = np.concatenate([part[:0], *held[:index], *held[index + 1 :]])
