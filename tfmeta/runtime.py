@@ -1,5 +1,6 @@
 """Starts TensorFlow quietly, on the processors that this process should use."""
 
+import gc
 import logging
 import os
 import shutil
@@ -28,6 +29,19 @@ def _stderr_closed() -> Iterator[None]:
         os.close(saved)
 
 
+@contextmanager
+def _never_collected() -> Iterator[None]:
+    """The libraries make a million lasting objects, which each full collection would otherwise walk."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None:
     """Import TensorFlow, on all cores and the first GPU unless told. If it is loaded already, do nothing."""
     if "tensorflow" in sys.modules:
@@ -39,7 +53,7 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     # Off by default on some processors, where it still halves the time of small batched products.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    with _stderr_closed():
+    with _stderr_closed(), _never_collected():
         import tensorflow as tf
 
         tf.get_logger().setLevel("ERROR")
@@ -49,6 +63,7 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
             tf.config.threading.set_intra_op_parallelism_threads(threads)
             tf.config.threading.set_inter_op_parallelism_threads(threads)
         name = claim_gpu(gpu or 0)
+        import keras  # noqa: F401
     if name:
         logger.info("Using %s.", name)
 

@@ -17,7 +17,7 @@ from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.corpus.pos import penn_tags
 from tfmeta.features.fields import Field
 from tfmeta.recipes import PRESETS
-from tfmeta.serving.checking import run_standalone
+from tfmeta.serving.checking import standalone
 from tfmeta.serving.saving import TEXT_OPS, read_saved_model, save_version, servable_ops
 from tfmeta.serving.strings import Composer, FieldEncoder
 from tfmeta.tagger import loading
@@ -87,7 +87,8 @@ def export(request, exports):
 
 @pytest.fixture(scope="module")
 def python_replies(exports):
-    return run_standalone({folder: requests() for _, folder in exports.values()}, text_ops=True)
+    with standalone() as ask:
+        return ask({folder: requests() for _, folder in exports.values()}, True)
 
 
 @pytest.fixture(scope="module")

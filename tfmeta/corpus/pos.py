@@ -33,8 +33,9 @@ def lexicon_tagger() -> Callable[[list[str]], list[list[str]]]:
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    lines = (folder / "en" / "en-lexicon.txt").read_text(encoding="utf-8").splitlines()
-    lexicon = dict(line.split()[:2] for line in lines if line and not line.startswith(";;;"))
+    # After its comments, the file holds a word and a tag on each line.
+    cells = (folder / "en" / "en-lexicon.txt").read_text(encoding="utf-8").rpartition(";;;")[2].split()
+    lexicon = dict(zip(cells[::2], cells[1::2], strict=True))
     return partial(module.find_tags, lexicon=lexicon)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 import regex
@@ -90,13 +91,15 @@ def sentence_starts(text: str) -> Iterator[int]:
 
 def word_spans(text: str, start: int, end: int) -> Iterator[Span]:
     for match in TOKEN.finditer(text, start, end):
-        yield from without_clitics(match[0], match.start())
+        if cuts := clitic_starts(match[0]):
+            yield from pairwise([match.start(), *(match.start() + cut for cut in cuts), match.end()])
+        else:
+            yield match.span()
 
 
-def without_clitics(word: str, start: int) -> list[Span]:
+@lru_cache(maxsize=2**16)
+def clitic_starts(word: str) -> tuple[int, ...]:
     ends = [len(word)]
     while len(ends) < 4 and (clitic := CLITIC.search(word, max(ends[-1] - 3, 0), ends[-1])):
         ends.append(clitic.start())
-    if len(ends) == 1:
-        return [(start, start + len(word))]
-    return [(start + a, start + b) for a, b in pairwise([0, *reversed(ends)])]
+    return tuple(reversed(ends[1:]))

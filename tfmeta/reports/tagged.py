@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple, TextIO
 
 import click
+import numpy as np
 
 from tfmeta.corpus.cells import guard
 from tfmeta.corpus.model import Sentence
@@ -71,12 +72,9 @@ def _tokens(tagged: TaggedSentence) -> list[Token]:
     if spans is None:
         ends = accumulate(len(word) + 1 for word in words)
         spans = tuple((end - len(word) - 1, end - 1) for word, end in zip(words, ends, strict=True))
-    return [
-        Token(word, start, end, round(float(probability), DECIMALS), bool(metaphor))
-        for word, (start, end), probability, metaphor in zip(
-            words, spans, tagged.probabilities, tagged.metaphors, strict=True
-        )
-    ]
+    probabilities = np.array(tagged.probabilities, float).round(DECIMALS).tolist()
+    columns = words, *zip(*spans, strict=True), probabilities, map(bool, tagged.metaphors)
+    return list(map(Token._make, zip(*columns, strict=True)))
 
 
 def _spaced(tagged: TaggedSentence) -> Iterator[tuple[str, Token]]:
@@ -126,7 +124,10 @@ def _conll(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
 
 def _jsonl(sentences: Iterable[TaggedSentence], words: str) -> Iterator[str]:
     for tagged in sentences:
-        tokens = [token._asdict() | {"label": None} for token in _tokens(tagged)]
+        tokens = [
+            {"text": text, "start": start, "end": end, "probability": chance, "metaphor": mark, "label": None}
+            for text, start, end, chance, mark in _tokens(tagged)
+        ]
         line = {
             "text_id": tagged.text_id,
             "sentence_id": tagged.sentence.id,

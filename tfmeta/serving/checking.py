@@ -1,11 +1,12 @@
 """An export is published only if a process without tfmeta gets the tagger's probabilities from it."""
 
 import json
-import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from tfmeta.serving.signature import LENGTH, PROBABILITY, sendable, sentence_inp
 from tfmeta.tagger import Tagger
 
 Columns = dict[str, Any]
+# From each export's requests, and whether any has tensorflow-text ops, to each one's replies.
+Ask = Callable[[Mapping[Path, Sequence[Columns]], bool], dict[Path, list[Columns]]]
 
 TOLERANCE = 2e-4
 SHORT = ("Her", "argument", "collapsed", "under", "the", "weight", "of", "its", "own", "footnotes", ".")
@@ -42,22 +45,32 @@ def sample_request(tagger: Tagger) -> Columns:
     return request
 
 
-def run_standalone(requests: Mapping[Path, Sequence[Columns]], text_ops: bool) -> dict[Path, list[Columns]]:
-    """Return each export's reply to each of its requests, all from one new process."""
-    program = [sys.executable, "-P", str(Path(__file__).with_name("standalone.py")), *["--text"] * text_ops]
-    given = json.dumps({str(folder): own for folder, own in requests.items()})
-    done = subprocess.run(program, input=given, capture_output=True, encoding="utf-8", errors="replace")
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2][:500]
-        raise TfmetaError(
-            f"The export does not run by itself, so it was not published (exit {done.returncode}): {cause}"
-        )
-    return {Path(folder): replies for folder, replies in json.loads(done.stdout).items()}
+@contextmanager
+def standalone() -> Iterator[Ask]:
+    """Start a new process, which imports TensorFlow meanwhile. It can be asked once."""
+
+    def ask(requests: Mapping[Path, Sequence[Columns]], text_ops: bool) -> dict[Path, list[Columns]]:
+        given = {str(folder): own for folder, own in requests.items()}
+        output, log = process.communicate(json.dumps([text_ops, given]))
+        if process.returncode:
+            cause = log.strip().rpartition("\n")[2][:500]
+            raise TfmetaError(
+                "The export does not run by itself, so it was not published "
+                f"(exit {process.returncode}): {cause}"
+            )
+        return {Path(folder): replies for folder, replies in json.loads(output).items()}
+
+    program = [sys.executable, "-P", str(Path(__file__).with_name("standalone.py"))]
+    with Popen(program, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8", errors="replace") as process:
+        try:
+            yield ask
+        finally:
+            process.kill()
 
 
-def check_export(tagger: Tagger, folder: Path, text_ops: bool) -> float:
+def check_export(tagger: Tagger, folder: Path, text_ops: bool, ask: Ask) -> float:
     """Return the largest difference from the tagger's probabilities."""
-    (reply,) = run_standalone({folder: [sample_request(tagger)]}, text_ops)[folder]
+    (reply,) = ask({folder: [sample_request(tagger)]}, text_ops)[folder]
     found = np.concatenate(
         [row[:count] for row, count in zip(reply[PROBABILITY], reply[LENGTH], strict=True)]
     )

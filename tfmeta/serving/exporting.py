@@ -7,7 +7,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.features.handles import is_encoder
 from tfmeta.runtime import start_tensorflow
 from tfmeta.serving.base_path import check_model_folder, next_version
-from tfmeta.serving.checking import check_export
+from tfmeta.serving.checking import check_export, standalone
 from tfmeta.serving.signature import TAGS, TOKENS
 from tfmeta.tagger import Tagger, load
 
@@ -18,12 +18,12 @@ def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path
     folder = Path(out).expanduser().resolve()
     check_exportable(tagger)
     check_model_folder(folder)
-    with next_version(folder) as (draft, version):
+    with next_version(folder) as (draft, version), standalone() as ask:
         start_tensorflow()
         from tfmeta.serving.saving import TEXT_OPS, save_version, servable_ops
 
         save_version(tagger, draft)
-        check_export(tagger, draft, text_ops=not TEXT_OPS.isdisjoint(servable_ops(draft)))
+        check_export(tagger, draft, not TEXT_OPS.isdisjoint(servable_ops(draft)), ask)
     return version
 
 

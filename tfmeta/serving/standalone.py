@@ -1,6 +1,7 @@
 """Runs exports as a server does: in a session, with no tfmeta, no Keras and no GPU.
 
-This file is a program. It reads `{folder: [request, ...]}` and writes `{folder: [reply, ...]}`, as JSON.
+This file is a program. It reads JSON: whether tensorflow-text is needed, and `{folder: [request, ...]}`.
+It writes `{folder: [reply, ...]}`.
 """
 
 import json
@@ -24,10 +25,11 @@ def replies(folder: str, requests: list[dict[str, list]]) -> list[dict[str, Any]
 
 
 if __name__ == "__main__":
-    if "--text" in sys.argv:
+    text_ops, asked = json.load(sys.stdin)
+    if text_ops:
         import tensorflow_text  # noqa: F401
     try:
-        found = {folder: replies(folder, requests) for folder, requests in json.load(sys.stdin).items()}
+        found = {folder: replies(folder, requests) for folder, requests in asked.items()}
     except Exception as error:
         # The caller shows the last line.
         sys.exit(" ".join(f"{type(error).__name__}: {error}".split()))

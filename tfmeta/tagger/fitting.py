@@ -36,7 +36,13 @@ SHAPE_KEYS = (
     *("lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
 )
 # At the rates that first trained it, a few sentences would undo what a pretrained encoder has learned.
-GENTLY = {"transformer_learning_rate": 2e-5, "learning_rate": 1e-4, "batch_size": 16, "fewest_batches": 1}
+GENTLY = {
+    "transformer_learning_rate": 2e-5,
+    "learning_rate": 1e-4,
+    "batch_size": 16,
+    "fewest_batches": 1,
+    "epochs": 3,
+}
 
 
 def train(
