@@ -62,6 +62,7 @@ def machine(tmp_path, monkeypatch):
 
     def install(gpus):
         (tmp_path / "nvidia-smi").touch(0o755)
+        (tmp_path / "keras.py").touch()
         (tmp_path / "tensorflow.py").write_text(
             "import os\n"
             "from unittest.mock import Mock\n"
