@@ -26,7 +26,12 @@ from tfmeta.studies.local import LocalWorkers
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "experiments/README.md",
+    *sorted(DOCS.glob("*.md")),
+]
 TINY = "epochs = 1\nlstm_units = 4\nembedding_size = 4\nbatch_size = 256"
 # What may stand before a command: a prompt, variables, and the script that makes an environment.
 PREFIX = re.compile(r"^\s*(\$ )?(\w+=\S* )*(\./run (--dev )?)?")
