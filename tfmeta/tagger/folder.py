@@ -26,7 +26,7 @@ from tfmeta.tagger.sources import (
     remember,
     shared_name,
 )
-from tfmeta.training.quantising import quantised, restored
+from tfmeta.training.quantising import Restored, quantised
 
 FORMAT, FORMAT_VERSION = "tfmeta model", 2
 MANIFEST, CARD, WEIGHTS, WORDS, TABLES = "model.json", "card.json", "weights.npz", "words.npz", "tables"
@@ -152,7 +152,7 @@ def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual
     manifest, pretrained = read_manifest(folder), None
     try:
         card = json.loads((folder / CARD).read_bytes())
-        stored, known = restored(read_arrays(folder / WEIGHTS)), read_arrays(folder / WORDS)
+        stored, known = read_arrays(folder / WEIGHTS), read_arrays(folder / WORDS)
         if manifest.architecture and manifest.vocabulary:
             pretrained = Pretrained(
                 manifest.architecture, Vocabulary(manifest.vocabulary, read_arrays(folder / PIECES))
@@ -187,7 +187,7 @@ def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual
         table_names=[table.name for table in manifest.tables],
         widths=manifest.widths,
         fields=manifest.fields,
-        weights=list(members.values()),
+        weights=list(map(Restored, members.values())),
         threshold=manifest.threshold,
         words=words,
         vectors=known_vectors,

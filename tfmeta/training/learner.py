@@ -15,7 +15,7 @@ from tfmeta.network.builder import InputSizes
 from tfmeta.recipes import Recipe
 from tfmeta.training.ensembles import member_recipes
 from tfmeta.training.prediction import Questions, on_device, vote
-from tfmeta.training.quantising import quantised, restored
+from tfmeta.training.quantising import Restored, quantised
 from tfmeta.training.stages import hold_out_each, make_stages
 from tfmeta.training.targets import make_targets
 from tfmeta.training.trainer import Record, Trainer, Validation, threshold_for
@@ -111,7 +111,7 @@ class Learner:
                     fitted.history.append({"member": member, "stage": number} | record)
                     on_epoch(fitted.history[-1])
             weights = trainer.network.get_weights()
-            fitted.weights.append(restored(quantised(weights)) if recipe.weight_bits == 8 else weights)
+            fitted.weights.append(Restored(quantised(weights)) if recipe.weight_bits == 8 else weights)
         if last := validations[-1]:
             fitted.threshold = threshold_for(self.recipe, last.gold, self.answer(last.questions, fitted))
             fitted.validation = stages[-1].validation

@@ -1,6 +1,6 @@
 """Weights in 8 bits. Each row of a large matrix has its own scale; small weights stay as they are."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -17,9 +17,19 @@ def quantised(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return stored
 
 
-def restored(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {
-        name: value * stored[name + SCALE] if value.dtype == np.int8 else value
-        for name, value in stored.items()
-        if not name.endswith(SCALE)
-    }
+class Restored(Mapping[str, np.ndarray]):
+    """Stored weights as float32. Each is widened when it is read, so that only the network holds them so."""
+
+    def __init__(self, stored: Mapping[str, np.ndarray]) -> None:
+        self.stored = stored
+        self.names = [name for name in stored if not name.endswith(SCALE)]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        value = self.stored[name]
+        return value * self.stored[name + SCALE] if value.dtype == np.int8 else value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
