@@ -66,6 +66,10 @@ def test_every_command_parses(page, monkeypatch):
         parse(parser)
         raise Parsed
 
+    def stop_before_running(command, context):
+        raise Parsed
+
+    monkeypatch.setattr(click.Command, "invoke", stop_before_running)
     parse = argparse.ArgumentParser.parse_args
     monkeypatch.setattr(argparse.ArgumentParser, "parse_args", stop)
     monkeypatch.setattr(click.Path, "convert", lambda self, value, *context: value)

@@ -20,7 +20,6 @@ from tfmeta.recipes import PRESETS
 from tfmeta.serving.checking import standalone
 from tfmeta.serving.saving import TEXT_OPS, read_saved_model, save_version, servable_ops
 from tfmeta.serving.strings import Composer, FieldEncoder
-from tfmeta.tagger import loading
 
 SMALL = {"lstm_units": 6, "transformer_width": 8, "similarity_size": 5, "embedding_size": 4}
 # Python would not take the first as a parameter's name.
@@ -29,7 +28,7 @@ CASES = {name: {"preset": name} for name in PRESETS} | {
     "stemle": {"preset": "stemle", "vectors": ["fasttext", "small_table"], "ensemble": 2},
     "kumar": {"preset": "kumar", "contextual": "hub_module", "fields": FIELDS},
     "accurate": {"preset": "accurate", "pretrained": "tiny_roberta", "fields": FIELDS[:1]},
-    "compact": {"preset": "compact", "pretrained": "tiny_bert"},
+    "compact": {"preset": "compact", "pretrained": "tiny_bert", "pretrained_layers": 0},
     "sentencepiece": {"preset": "accurate", "pretrained": "tiny_xlm_roberta"},
     "bundled": {},
 }
@@ -77,12 +76,12 @@ def exports(request, untrained, tmp_path_factory):
         save_version(tagger, folder)
         return tagger, folder
 
-    return {name: build(case) for name, case in CASES.items() if case or loading.BUNDLED.exists()}
+    return {name: build(case) for name, case in CASES.items()}
 
 
 @pytest.fixture(params=CASES)
 def export(request, exports):
-    return exports.get(request.param) or pytest.skip("no model is bundled")
+    return exports[request.param]
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import pytest
 import tfmeta
 from tfmeta import TfmetaError
 from tfmeta.tagger import folder
+from tfmeta.tagger.contents import seen_texts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEXT, ITALIAN = "We see a lighthouse.", {"l1": "ITA"}
@@ -128,9 +129,11 @@ def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch):
     assert contents(tmp_path) == before
 
 
-def test_a_few_corrections_keep_the_threshold_and_seen_texts_do_not_validate(model, demo):
+def test_a_few_corrections_keep_the_threshold_and_learned_texts_do_not_validate(model, demo):
     start = tfmeta.load(model)
-    for texts in (demo.texts[40:41], demo.texts[:40]):
+    held = seen_texts(start.contents.validated, demo)
+    learned = tuple(text for text, validated in zip(demo.texts[:40], held, strict=False) if not validated)
+    for texts in (demo.texts[40:41], learned):
         tagger = tfmeta.train(replace(demo, texts=texts), from_model=model, epochs=1, seed=1)
         assert tagger.threshold == start.threshold != 0.5
         assert tagger.card["history"][0]["validation_f1"] is None
