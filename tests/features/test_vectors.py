@@ -6,7 +6,7 @@ from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import datapath
 
 from tfmeta.features.tables import open_table
-from tfmeta.features.tables.cache import cache_entry
+from tfmeta.features.tables.table import cache_entry
 from tfmeta.features.vectors import average_rows, table_keys, table_rows, word_vectors
 
 UNSEEN = ["lanternish", "Zzyzx", "naïveté", "příliš", "свеча", "桜の花", "🙂", "", "q" * 80]

@@ -12,7 +12,7 @@ import pytest
 import tfmeta
 from tfmeta.recipes import load_recipe
 from tfmeta.tagger.contents import seen_texts
-from tfmeta.tagger.fitting import SHAPE_KEYS
+from tfmeta.tagger.continuing import SHAPE_KEYS
 from tfmeta.tagger.folder import BUNDLED
 
 README = Path(__file__).parents[2] / "README.md"

@@ -48,7 +48,7 @@ def test_unlabelled_text_brings_no_label_and_no_labelled_sentence(demo, tmp_path
         prose(demo.texts[:4]).replace(" the ", " M_the ").replace("\n\n", "\n")
     )
     labelled = replace(demo, texts=demo.texts[:2])
-    (corpus,) = read_unlabelled([tmp_path / "text.txt"], [labelled])
+    corpus = read_unlabelled([tmp_path / "text.txt"], [labelled])
     assert set(corpus.labels) == {-1}
     expected = fingerprints(replace(demo, texts=demo.texts[2:4]).sentences)
     assert fingerprints(corpus.sentences).tolist() == expected.tolist()

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tfmeta.cache import Arrays, cached_arrays
 from tfmeta.errors import TfmetaError
 from tfmeta.features.handles import check_handle, explained_failure, handle_digest, is_encoder
-from tfmeta.features.tables.cache import Arrays, cached_arrays
 from tfmeta.storage import cache_folder
 
 log = logging.getLogger(__name__)

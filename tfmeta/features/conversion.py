@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from tfmeta.cache import Arrays, cached_arrays
 from tfmeta.errors import TfmetaError
 from tfmeta.features.handles import check_encoder, explained_failure, handle_digest
 from tfmeta.features.pretrained import Architecture, Pretrained, Vocabulary
-from tfmeta.features.tables.cache import Arrays, cached_arrays
 from tfmeta.runtime import start_tensorflow
 from tfmeta.storage import cache_folder
 

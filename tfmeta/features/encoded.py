@@ -1,5 +1,6 @@
 """Corpora as the arrays that training and tagging read. This module needs no TensorFlow."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,16 @@ MOST_CHARACTERS = 32
 HASH_ROWS = 2**18
 # A word's hashes are those of its exact form and its lower case, and then those of its subwords.
 WORD_HASHES, HASHES_PER_WORD = 2, 16
+
+
+def sendable(text: str) -> str:
+    """A lone surrogate is no UTF-8, and becomes a question mark."""
+    return text.encode(errors="replace").decode()
+
+
+def composed(words: str) -> str:
+    """Return words as a model reads them: a letter and its accent are one character."""
+    return sendable(unicodedata.normalize("NFC", words))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Sentences to arrays. Each distinct word is looked up once."""
 
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -24,11 +23,12 @@ from tfmeta.features.encoded import (
     WORD_HASHES,
     Encoded,
     Inputs,
+    composed,
 )
 from tfmeta.features.pieces import Splitter
 from tfmeta.features.pretrained import Pretrained
 from tfmeta.features.rows import character_rows, lower_case, plain_quotes, subword_rows, word_keys
-from tfmeta.features.tables import open_table
+from tfmeta.features.tables import Table, open_table
 from tfmeta.features.vectors import word_vectors
 from tfmeta.recipes import Recipe
 from tfmeta.scoring.folds import text_groups
@@ -55,8 +55,8 @@ def spelling_inputs(recipe: Recipe, words: tf.Tensor, splitter: Splitter | None)
     return inputs if splitter is None else inputs | {PIECES: splitter(words)}
 
 
-def table_vectors(tables: Sequence[str], words: Sequence[str]) -> np.ndarray:
-    return np.concatenate([word_vectors(open_table(table), words) for table in tables], axis=1)
+def table_vectors(tables: Iterable[Table], words: Sequence[str]) -> np.ndarray:
+    return np.concatenate([word_vectors(table, words) for table in tables], axis=1)
 
 
 def encode_sentences(
@@ -71,9 +71,7 @@ def encode_sentences(
     tags = chain.from_iterable(map(penn_tags, sentences)) if recipe.pos != "none" else [""] * len(tokens)
     numbers: dict[tuple[str, str], int] = {}
     word_of_token = [numbers.setdefault(pair, len(numbers)) for pair in zip(tokens, tags, strict=True)]
-    strings = plain_quotes(
-        [unicodedata.normalize("NFC", word).encode(errors="replace") for word, _ in numbers]
-    )
+    strings = plain_quotes([composed(word) for word, _ in numbers])
     distinct = [word.decode() for word in strings.numpy()]
     plain_tokens = map(distinct.__getitem__, word_of_token)
 
@@ -100,6 +98,9 @@ def encode_corpora(
 ) -> Encoded:
     """A model that goes on training brings its own `pretrained`."""
 
+    def vectors(words: list[str]) -> np.ndarray:
+        return table_vectors(map(open_table, recipe.vectors), words)
+
     def contextual(sentences: Sentences) -> np.ndarray:
         remaining = iter(sentences)
         parts = [list(islice(remaining, len(corpus.sentences))) for corpus in corpora]
@@ -111,9 +112,7 @@ def encode_corpora(
         pretrained = load_pretrained(recipe.pretrained).lowest_layers(recipe.pretrained_layers)
     splitter = Splitter(pretrained.vocabulary) if pretrained else None
     return Encoded(
-        inputs=encode_sentences(
-            recipe, sentences, lambda words: table_vectors(recipe.vectors, words), contextual, splitter
-        ),
+        inputs=encode_sentences(recipe, sentences, vectors, contextual, splitter),
         labels=np.concatenate([corpus.labels for corpus in corpora]),
         listed={
             track: np.concatenate([listed(corpus, track) for corpus in corpora]) for track in (ALL_POS, VERBS)

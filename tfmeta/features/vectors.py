@@ -10,9 +10,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import tensorflow as tf
 
+from tfmeta.cache import Arrays, cached_arrays
 from tfmeta.features.rows import sort_keys, subword_rows, vocabulary_matches, word_keys
 from tfmeta.features.tables import Subwords, Table
-from tfmeta.features.tables.cache import Arrays, cache_entry, cached_arrays
+from tfmeta.features.tables.table import cache_entry
 
 _WORDS_HASHED_AT_ONCE = 100_000
 # A fastText word has some 20 rows, so this many words keep about 40 MB in memory.

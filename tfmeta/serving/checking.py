@@ -14,8 +14,9 @@ import numpy as np
 from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
+from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
-from tfmeta.serving.signature import LENGTH, PROBABILITY, sendable, sentence_inputs
+from tfmeta.serving.signature import LENGTH, PROBABILITY, sentence_inputs
 from tfmeta.tagger import Tagger
 
 Columns = dict[str, Any]

@@ -7,6 +7,7 @@ import numpy as np
 from tfmeta.corpus.model import token_indexes
 from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
+from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
 from tfmeta.serving.connection import Connection
 from tfmeta.serving.signature import (
@@ -17,7 +18,6 @@ from tfmeta.serving.signature import (
     SIGNATURE,
     TAGS,
     TOKENS,
-    sendable,
     sentence_inputs,
 )
 from tfmeta.tagger.tagger import Chunk, TextTagger

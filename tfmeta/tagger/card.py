@@ -1,15 +1,14 @@
 """A model's card: what it learned from, how it validated, and on what terms it may be used."""
 
-from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfmeta.corpus import Corpus
 from tfmeta.runtime import versions
 from tfmeta.scoring.metrics import score_tracks
+from tfmeta.tagger.material import Material
 
 if TYPE_CHECKING:
     from tfmeta.training.learner import Fitted, Learner
@@ -20,15 +19,9 @@ TERMS = (
 )
 
 
-def make_card(
-    learner: "Learner",
-    fitted: "Fitted",
-    corpora: Sequence[Corpus],
-    parts: Sequence[np.ndarray],
-    uses: Sequence[str],
-) -> dict[str, Any]:
-    data = []
-    for corpus, part, use in zip(corpora, parts, uses, strict=True):
+def make_card(learner: "Learner", fitted: "Fitted", material: Material) -> dict[str, Any]:
+    corpora, data = material.corpora, []
+    for corpus, part, use in zip(corpora, material.parts, material.uses, strict=True):
         entry: dict[str, Any] = {"name": Path(corpus.name).name, "use": use}
         entry |= {"texts": len(corpus.texts), "sentences": len(part), "tokens": len(corpus.labels)}
         if len(held := np.intersect1d(part, fitted.validation)):

@@ -10,6 +10,7 @@ from tfmeta.features.contextual import Sentences, cached_features, checked_probe
 from tfmeta.features.encoded import Inputs
 from tfmeta.features.encoding import encode_sentences, table_vectors
 from tfmeta.features.pieces import Splitter
+from tfmeta.features.tables import open_table
 from tfmeta.network.builder import InputSizes, Network, probability_model
 from tfmeta.tagger.contents import Contents
 from tfmeta.training.prediction import Predictor, Questions, on_device, vote
@@ -32,6 +33,7 @@ class Engine:
                 "The model is damaged: its weights or vocabulary do not fit its recipe.\nCopy it again."
             ) from None
         self.predictors = [Predictor(network) for network in self.networks]
+        self.tables = list(map(open_table, contents.recipe.vectors))
         self.rows = {word: row for row, word in enumerate(contents.words)}
 
     def model(self) -> keras.Model:
@@ -60,7 +62,7 @@ class Engine:
         rows = np.array([self.rows.get(word, -1) for word in words])
         vectors = self.contents.vectors[rows]
         if unseen := [word for word in words if word not in self.rows]:
-            vectors[rows < 0] = table_vectors(self.contents.recipe.vectors, unseen)
+            vectors[rows < 0] = table_vectors(self.tables, unseen)
         return vectors
 
     def probabilities(self, inputs: Inputs, metadata: Mapping[str, np.ndarray]) -> np.ndarray:

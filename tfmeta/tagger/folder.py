@@ -26,7 +26,7 @@ from tfmeta.tagger.sources import (
     remember,
     shared_name,
 )
-from tfmeta.training.quantising import Restored, quantised
+from tfmeta.training.quantising import Restored
 
 FORMAT, FORMAT_VERSION = "tfmeta model", 2
 MANIFEST, CARD, WEIGHTS, WORDS, TABLES = "model.json", "card.json", "weights.npz", "words.npz", "tables"
@@ -113,9 +113,8 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
         architecture=pretrained.architecture if pretrained else None,
         vocabulary=pretrained.vocabulary.kind if pretrained else None,
     )
-    members = enumerate(contents.weights)
+    members = enumerate(own.stored if isinstance(own, Restored) else own for own in contents.weights)
     weights = {f"{member}/{name}": value for member, own in members for name, value in own.items()}
-    weights = quantised(weights) if recipe.weight_bits == 8 else weights
     words = np.frombuffer(json.dumps(list(contents.words)).encode(), np.uint8)
     try:
         with atomic_folder(folder.resolve()) as draft:

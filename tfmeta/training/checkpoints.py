@@ -11,7 +11,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from tfmeta.features.tables.cache import Arrays, load_arrays, store_arrays
+from tfmeta.cache import Arrays, load_arrays, store_arrays
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfmeta.cache import Arrays
 from tfmeta.errors import TfmetaError
-from tfmeta.features.tables.cache import Arrays
 
 FLOAT = np.dtype("<f4")
 MOST_DIMENSIONS = 100_000

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from tfmeta.cache import Arrays, cached_arrays
 from tfmeta.downloads import TABLE_NAMES, resolve
 from tfmeta.errors import TfmetaError, suggest
 from tfmeta.features.tables import archives, binary, text
-from tfmeta.features.tables.cache import Arrays, cache_entry, cached_arrays
 from tfmeta.features.tables.index import FOREIGN, MOST_DIMENSIONS, MOST_ROW_BYTES, BadTable, Index
-from tfmeta.features.tables.table import Table, file_stamp
+from tfmeta.features.tables.table import Table, cache_entry, file_stamp
 
 # Raise the number when an index comes to mean something else.
 _INDEX_ENTRY = "index-1.npz"

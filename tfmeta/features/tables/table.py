@@ -1,5 +1,7 @@
 """An open table, which reads from its file only the rows that it is asked for."""
 
+import hashlib
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from io import FileIO
@@ -10,8 +12,14 @@ import numpy as np
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features.tables.index import FLOAT, BadTable, Index, Subwords, shown
+from tfmeta.storage import cache_folder
 
 _ROWS_AT_ONCE = 16_384
+
+
+def cache_entry(table: Path, kind: str) -> Path:
+    """Name an entry after the table's place, so that a changed table replaces its old entry."""
+    return cache_folder("tables") / f"{hashlib.sha256(os.fsencode(table.resolve())).hexdigest()[:24]}.{kind}"
 
 
 def file_stamp(path: Path) -> tuple[int, ...]:

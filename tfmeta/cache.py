@@ -1,24 +1,17 @@
 """Arrays that are worth keeping between runs, but can always be made again."""
 
-import hashlib
 import logging
-import os
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
 
-from tfmeta.storage import atomic_file, cache_folder
+from tfmeta.storage import atomic_file
 
 Arrays = dict[str, np.ndarray]
 
 log = logging.getLogger(__name__)
-
-
-def cache_entry(table: Path, kind: str) -> Path:
-    """Name an entry after the table's place, so that a changed table replaces its old entry."""
-    return cache_folder("tables") / f"{hashlib.sha256(os.fsencode(table.resolve())).hexdigest()[:24]}.{kind}"
 
 
 def cached_arrays(entry: Path, build: Callable[[], Arrays], is_current: Callable[[Arrays], bool]) -> Arrays:

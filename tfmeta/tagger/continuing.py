@@ -1,0 +1,64 @@
+"""The recipe of a training that goes on from a saved model."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tfmeta.corpus import Corpus
+from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names
+from tfmeta.corpus.tables import column_name
+from tfmeta.errors import TfmetaError
+from tfmeta.recipes import Recipe, load_recipe
+from tfmeta.tagger.contents import Contents
+from tfmeta.tagger.folder import read_folder
+
+log = logging.getLogger(__name__)
+
+# The keys that decide which weights a model has.
+SHAPE_KEYS = (
+    *("embedding_size", "characters", "pos", "pos_size", "metadata", "categories", "metadata_entry"),
+    *("character_size", "character_filters"),
+    *("encoder", "pretrained", "pretrained_layers"),
+    *("lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
+)
+# At the rates that first trained it, a few sentences would undo what a pretrained encoder has learned.
+GENTLY = {
+    "transformer_learning_rate": 2e-5,
+    "learning_rate": 1e-4,
+    "batch_size": 16,
+    "fewest_batches": 1,
+    "epochs": 3,
+}
+
+
+def starting_point(
+    preset: str | Path | None, settings: dict[str, Any], from_model: str | Path | None
+) -> tuple[Recipe, Contents | None]:
+    wanted = load_recipe(preset, settings)
+    if from_model is None:
+        return wanted, None
+    start = read_folder(from_model, wanted.vectors, wanted.contextual)
+    found = {"vectors": start.recipe.vectors, "contextual": start.recipe.contextual}
+    # Its teacher has done its work.
+    kept = start.recipe.override({"teacher": "", "unlabelled": ()})
+    kept = kept.override(GENTLY) if start.pretrained else kept
+    recipe = (wanted if preset else kept.override(settings)).override(found)
+    for key in SHAPE_KEYS:
+        if getattr(recipe, key) != getattr(start.recipe, key):
+            cause = "--preset" if preset and key not in settings else "that setting"
+            raise TfmetaError(
+                f"{from_model} has {key} = {getattr(start.recipe, key)!r}, which cannot change.\n"
+                f"Leave out {cause}, or train without --from."
+            )
+    return recipe, start
+
+
+def without_absent_fields(recipe: Recipe, corpora: Sequence[Corpus]) -> Recipe:
+    """A model may go on with corpora that lack its fields."""
+    present = {TEXT_ID, TEXT_LENGTH, *(name for corpus in corpora for name in field_names(corpus))}
+    if absent := [field for field in recipe.metadata if column_name(field) not in present]:
+        log.info(f"the corpora have no {', '.join(absent)}; every value counts as missing.")
+    return recipe.override(
+        {"metadata": [field for field in recipe.metadata if field not in absent], "categories": ()}
+    )
