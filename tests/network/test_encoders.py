@@ -41,11 +41,11 @@ def outputs_and_gradients(layer, inputs):
 
 
 @pytest.mark.parametrize("rate", [0.0, 0.25])
-@pytest.mark.parametrize("unrolled", [0, 32])
-def test_outputs_and_gradients_equal_the_stock_layer(rate, unrolled, monkeypatch):
+@pytest.mark.parametrize(("unrolled", "cudnn"), [(0, False), (32, False), (0, True)])
+def test_outputs_and_gradients_equal_the_stock_layer(rate, unrolled, cudnn, monkeypatch):
     monkeypatch.setattr(recurrence, "MOST_UNROLLED_STEPS", unrolled)
     inputs = tf.constant(random(3, 6, FEATURES))
-    ours = BiLSTM(UNITS, rate)
+    ours = BiLSTM(UNITS, rate, cudnn)
     stock = keras.layers.Bidirectional(
         keras.layers.LSTM(UNITS, recurrent_dropout=rate, return_sequences=True)
     )
@@ -66,7 +66,9 @@ def test_outputs_and_gradients_equal_the_stock_layer(rate, unrolled, monkeypatch
         np.testing.assert_allclose(found, wanted, atol=1e-5)
 
 
-@pytest.mark.parametrize("make", [lambda: BiLSTM(UNITS), lambda: TransformerBlock(8)])
+@pytest.mark.parametrize(
+    "make", [lambda: BiLSTM(UNITS), lambda: BiLSTM(UNITS, cudnn=True), lambda: TransformerBlock(8)]
+)
 def test_nothing_passes_between_sentences_of_one_row(make):
     layer, row = make(), random(1, 9, FEATURES)
     mask = np.array([[1, 1, 1, 0, 1, 1, 1, 1, 0]], bool)

@@ -58,10 +58,11 @@ def joined(parts: list[Tensor]) -> Tensor:
 class Branch:
     """The layers from the inputs, through one encoder, to a logit. They are made when first used."""
 
-    def __init__(self, recipe: Recipe, sizes: InputSizes, encoder: str) -> None:
+    def __init__(self, recipe: Recipe, sizes: InputSizes, encoder: str, cudnn: bool) -> None:
         self.recipe = recipe
         self.sizes = sizes
         self.encoder = encoder
+        self.cudnn = cudnn
         self.layers: dict[str, keras.Layer] = {}
 
     def layer(self, role: str, kind: Callable[..., keras.Layer], *args: Any, **kwargs: Any) -> keras.Layer:
@@ -98,7 +99,7 @@ class Branch:
         recipe, word = self.recipe, joined(words)
         literal = tokens = joined([layout.words_to_tokens(word), *beside])
         if self.encoder == "bilstm":
-            encoder = self.layer("encoder", BiLSTM, recipe.lstm_units, recipe.recurrent_dropout)
+            encoder = self.layer("encoder", BiLSTM, recipe.lstm_units, recipe.recurrent_dropout, self.cudnn)
             tokens = self.dropped("input_dropout", tokens, mode)
         else:
             encoder = self.layer(
@@ -155,9 +156,9 @@ class Branch:
 class Network:
     """One branch, or two side by side, and `model`, which gives their mean logit for a sentence per row."""
 
-    def __init__(self, recipe: Recipe, sizes: InputSizes, seed: int = 0) -> None:
+    def __init__(self, recipe: Recipe, sizes: InputSizes, seed: int = 0, cudnn: bool = False) -> None:
         encoders = ("bilstm", "transformer") if recipe.encoder == "both" else (recipe.encoder,)
-        self.branches = [Branch(recipe, sizes, encoder) for encoder in encoders]
+        self.branches = [Branch(recipe, sizes, encoder, cudnn) for encoder in encoders]
         self.windowing = Windowing(sizes.architecture, recipe.window) if sizes.architecture else None
         inputs = model_inputs(recipe, sizes)
         # Keras draws its seeds from Python's global generator, which other threads, such as Dask's, use too.

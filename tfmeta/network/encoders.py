@@ -6,6 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from tfmeta.network.cudnn import cudnn_lstm
 from tfmeta.network.gathering import Tensor, read, take_rows
 from tfmeta.network.recurrence import run_lstm
 
@@ -66,14 +67,18 @@ class SentenceEncoder(keras.layers.Layer):
 class BiLSTM(SentenceEncoder):
     """The mathematics and initial weights of `Bidirectional(LSTM(units, return_sequences=True))`, faster.
 
-    The weights' axes are ordered gate (input, forget, output, candidate), direction, unit.
+    The weights' axes are ordered gate (input, forget, output, candidate), direction, unit. `cudnn` is for
+    training on a GPU, and is not saved. It does not apply with recurrent dropout.
     """
 
-    def __init__(self, units: int, recurrent_dropout: float = 0.0, **kwargs: Any) -> None:
+    def __init__(
+        self, units: int, recurrent_dropout: float = 0.0, cudnn: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.units = units
         self.recurrent_dropout = recurrent_dropout
         self.width = 2 * units
+        self.recur = cudnn_lstm(units) if cudnn and not recurrent_dropout else run_lstm
         self.seed_generator = keras.random.SeedGenerator()
 
     def build(self, input_shape: tuple[int, ...]) -> None:
@@ -100,13 +105,13 @@ class BiLSTM(SentenceEncoder):
         onward = ops.transpose(cells)
         both_ways = ops.expand_dims(ops.stack([onward, ops.flip(onward, 0)], axis=1), 1)
         parts = 8 * both_ways + ops.reshape(ops.arange(8, dtype="int32"), (4, 2, 1))
-        dropout = None
+        sums, kernel = take_rows(ops.reshape(projected, (-1, self.units)), parts), read(self.recurrent_kernel)
         if training and self.recurrent_dropout:
             ones = ops.ones((4, 2, rows, self.units), self.compute_dtype)
             dropout = keras.random.dropout(ones, self.recurrent_dropout, seed=self.seed_generator)
-        hidden = run_lstm(
-            take_rows(ops.reshape(projected, (-1, self.units)), parts), read(self.recurrent_kernel), dropout
-        )
+            hidden = run_lstm(sums, kernel, dropout)
+        else:
+            hidden = self.recur(sums, kernel)
         places = ops.stack([2 * step * rows + row, (2 * (steps - step) - 1) * rows + row], axis=1)
         return ops.reshape(take_rows(ops.reshape(hidden, (-1, self.units)), places), (-1, self.width))
 
