@@ -79,7 +79,7 @@ def machine(tmp_path, monkeypatch):
     return install
 
 
-@pytest.mark.parametrize(("gpus", "notices"), [(0, []), (2, ["Using GPU 1 (Model 1)."])])
+@pytest.mark.parametrize(("gpus", "notices"), [(0, []), (2, [(logging.INFO, "Using GPU 1 (Model 1).")])])
 def test_a_worker_names_its_gpu_and_takes_memory_as_needed(machine, gpus, notices):
     machine(gpus)
     program = (

@@ -20,3 +20,9 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     """Return ` Did you mean "x"?` for the nearest valid name, or nothing if none is near."""
     nearest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0.5)
     return f' Did you mean "{nearest[0]}"?' if nearest else ""
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """Name the first few of many things in a message."""
+    listed = list(map(str, names))
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -1,6 +1,8 @@
 """Starts TensorFlow quietly, on the processors that this process should use."""
 
+import functools
 import gc
+import hashlib
 import logging
 import os
 import shutil
@@ -9,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +89,19 @@ def claim_gpu(place: int) -> str | None:
 
 def versions() -> dict[str, str]:
     """Return the versions that a model's numbers depend on."""
-    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")}
+    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")} | {
+        "code": _code_digest()
+    }
+
+
+@functools.cache
+def _code_digest() -> str:
+    """A clone that is pulled or edited keeps its version, but may train otherwise."""
+    digest, root = hashlib.sha256(), Path(__file__).parent
+    for package in ("scoring", "features", "network", "training"):
+        for path in sorted((root / package).rglob("*.py")):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:12]
 
 
 def visible_gpus() -> int:

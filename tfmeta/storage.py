@@ -15,6 +15,12 @@ def cache_folder(kind: str) -> Path:
     return Path(os.environ.get("TFMETA_CACHE") or platformdirs.user_cache_dir("tfmeta")) / kind
 
 
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """Return the file's length and the two times that any write, or a copy onto it, changes."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def hidden_sibling(path: Path) -> Path:
     """Return an unused name on the same file system, so that a rename onto `path` is atomic."""
     return path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")

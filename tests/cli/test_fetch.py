@@ -89,7 +89,7 @@ def test_each_name_resolves_after_its_fetch_and_not_before(key, server):
 def test_a_fetched_table_opens_by_name():
     fetch("crawl")
     table = open_table("crawl")
-    assert (table.name, table.matrix().tolist()) == ("crawl", [[1, 2], [3, 4]])
+    assert table.matrix().tolist() == [[1, 2], [3, 4]]
 
 
 def test_a_second_fetch_downloads_only_what_is_damaged(server):

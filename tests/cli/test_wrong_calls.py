@@ -1,4 +1,5 @@
 import os
+import shlex
 
 import pytest
 
@@ -33,6 +34,12 @@ def folder(tmp_path_factory):
         ("train --contextual elmo --out m", "not a contextual model"),
         ("train --out .", "not a tfmeta model"),
         ("tag --model . plain.txt", "not a tfmeta model"),
+        ("tag plain.txt --out marked.docx", "does not write .docx"),
+        ("tag plain.txt --out plain.txt --overwrite", "is an input"),
+        ("tag 'Prices climbed all spring.'", "| tfmeta tag"),
+        ("inspect --meta l1=ITA", "Add --model"),
+        ("export --out 'models[2]/essays'", "wildcards"),
+        ("evalute", 'Did you mean "evaluate"?'),
         ("evaluate --model absent", "no model at"),
         ("evaluate --set epochs=1", "only keep_unannotated"),
         ("evaluate --set keep_unannotated=perhaps", "not a valid boolean"),
@@ -44,7 +51,7 @@ def folder(tmp_path_factory):
     ],
 )
 def test_a_wrong_call_exits_2_with_its_cause_before_tensorflow(cli, folder, arguments, cause):
-    result = cli(*arguments.split(), cwd=folder, env=os.environ | {"PYTHONPATH": str(folder)})
+    result = cli(*shlex.split(arguments), cwd=folder, env=os.environ | {"PYTHONPATH": str(folder)})
     assert (result.returncode, result.stdout) == (2, "")
     assert cause in result.stderr and "Traceback" not in result.stderr
     assert not (folder / "imported").exists()

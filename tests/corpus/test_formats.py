@@ -219,3 +219,27 @@ def test_damaged_input_is_read_or_refused(data, intact, write):
         assert name in str(error)
     finally:
         path.unlink()
+
+
+def test_labels_that_are_all_metaphors_are_refused(write):
+    path = write("review.csv", OWN + "a,1,1,Hope,,,,,\na,1,2,died,,,,,1\n")
+    with pytest.raises(TfmetaError, match="Put 0 beside the literal words"):
+        for_learning(read_corpus(path))
+
+
+def test_capitals_before_an_underscore_are_no_mark(write, shown):
+    corpus = read_corpus(write("a.txt", "TEAM_LEAD M_FORM_A M_upM_to ."))
+    assert shown(corpus) == ["a/1: TEAM_LEAD FORM_A* upto* ."]
+
+
+def test_essays_without_a_mark_are_named(write, tmp_path, caplog):
+    write("a.txt", "Hope M_died .")
+    write("b.txt", "Hope died .")
+    read_corpus(tmp_path)
+    assert "1 of the 2 texts have no M_ mark, and count as all literal: b." in caplog.text
+
+
+@pytest.mark.parametrize("start", ["-DOCSTART-\tO\n\n", "# newdoc id = x\n"])
+def test_documents_of_a_bio_file_are_texts(start, write, shown):
+    corpus = read_corpus(write("a.bio", f"{start}Hope\tO\ndied\tB\n\nYes\tO\n\n{start}No\tO\n"))
+    assert (shown(corpus), corpus.caveats) == (["1/1: Hope died*", "1/2: Yes", "2/1: No"], ())

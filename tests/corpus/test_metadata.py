@@ -34,11 +34,18 @@ def metadata(corpus):
         CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
         "Our essays,,\nExported by,Jo,\n\n" + CLEAN.replace("\n8", "\n,,\n8") + "Total,,7.5\n",
         " L1 , Score ,Test Taker\n Español ,3.5, 7\nItalian,4.0,08\nitalian.,n/a,9.txt\n",
+        CLEAN.replace("txt_id", "TOEFL11 ID"),
+        CLEAN.replace("txt_id", "Student").replace("\n007", "\nanna,French,1\n007"),
+        "Exported by,Jo\n" + CLEAN.replace("txt_id", "Student"),
         CLEAN.replace("\n007", "\n5,French,1\n007") + "8,Italian,4\n",
     ],
 )
 def test_tables_as_people_save_them(table, encoding, read):
     assert metadata(read(table, encoding)) == VALUES
+
+
+def test_a_header_that_column_names_may_look_like_a_row(read):
+    assert metadata(read(CLEAN.replace("txt_id", "Term 2"), columns={"text_id": "Term 2"})) == VALUES
 
 
 def test_a_workbook(read, tmp_path, write_xlsx):

@@ -58,6 +58,20 @@ def test_spans_are_the_words_and_only_white_space_is_dropped(text):
         ('"Stop!" she said. "Go. Now."', ['" Stop ! " she said .', '" Go .', 'Now . "']),
         ("i like it. but it is hard.So what", ["i like it .", "but it is hard .", "So what"]),
         ("A title\r\n\r\nLines are\r\nWrapped here.", ["A title", "Lines are Wrapped here ."]),
+        ("I don´t know, it`s `late`", ["I do n´t know , it `s ` late `"]),
+        (
+            "prices climbed.then fell, says a.b.org on news.com",
+            ["prices climbed . then fell , says a.b.org on news.com"],
+        ),
+        ("Write to jo.smith@example.org", ["Write to jo.smith@example.org"]),
+        (
+            "Aims\n1. Prices fall\n2. Hopes rise. We win\n10) Rest",
+            ["Aims", "1. Prices fall", "2. Hopes rise .", "We win", "10 ) Rest"],
+        ),
+        (
+            "Aims\n- lower prices\n  * more hope\nin the year\n1990. Yes",
+            ["Aims", "- lower prices", "* more hope in the year 1990 .", "Yes"],
+        ),
         (" \n\t", []),
     ],
 )

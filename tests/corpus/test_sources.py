@@ -73,3 +73,24 @@ def test_a_word_document_with_tracked_changes_and_a_table(tmp_path, write_docx):
         "<w:tbl><w:tr><w:tc><w:p><w:r><w:t>A cell</w:t></w:r></w:p></w:tc></w:tr></w:tbl>"
     )
     assert read(write_docx(tmp_path / "a.docx", body)) == {"a": ["Title", "Hope died .", "A cell"]}
+
+
+def test_a_table_beside_the_texts_matters_only_to_a_model_with_fields(write):
+    write("metadata.csv", "id,l1\na,ITA\na,JPN\n")
+    paths = write("a.txt", "One."), write("c.csv", "txt_id,sentence_id,sentence_txt\na,1,Two\n")
+    assert [read(path, fields=[]) for path in paths] == [{"a": ["One ."]}, {"a": ["Two"]}]
+    with pytest.raises(TfmetaError, match="both describe"):
+        read(paths[0], fields=["l1"])
+
+
+def test_no_essay_is_left_out_for_its_title(write, tmp_path):
+    for name in ("License to drive", "Golden proverbs", "README"):
+        write(f"{name}.txt", "Hope died.")
+    write("verb_tokens.txt", "id,label\nother_1_2,1\n")
+    assert list(read(tmp_path)) == ["Golden proverbs", "License to drive"]
+
+
+def test_texts_beside_an_essays_folder_are_named(write, tmp_path, caplog):
+    write("essays/a.txt", "One.")
+    write("late.txt", "Two.")
+    assert list(read(tmp_path)) == ["a"] and "not late.txt" in caplog.text

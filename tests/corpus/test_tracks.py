@@ -45,7 +45,7 @@ def test_a_corpus_without_marks_or_gold_is_unlabelled(unmarked, write):
 
 def test_a_track_without_gold_is_not_scored(unmarked, write):
     write("all_pos_tokens.csv", "b_4a_1\nb_4a_2\n")
-    corpus = read_corpus(unmarked, tokens={"verbs": write("mine.txt", "b_4a_2,1\n")})
+    corpus = read_corpus(unmarked, tokens={"verbs": write("mine.txt", "b_4a_2,0\n")})
     assert (list(corpus.tracks), list(for_learning(corpus).tracks)) == (["all_pos", "verbs"], ["verbs"])
 
 

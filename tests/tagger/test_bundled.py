@@ -11,9 +11,9 @@ import pytest
 
 import tfmeta
 from tfmeta.recipes import load_recipe
-from tfmeta.tagger.contents import seen_texts
 from tfmeta.tagger.continuing import SHAPE_KEYS
 from tfmeta.tagger.folder import BUNDLED
+from tfmeta.tagger.overlap import seen_texts
 
 README = Path(__file__).parents[2] / "README.md"
 WITHOUT_EXTRAS = """

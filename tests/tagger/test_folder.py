@@ -10,7 +10,7 @@ import pytest
 import tfmeta
 from tfmeta import TfmetaError
 from tfmeta.tagger import folder
-from tfmeta.tagger.contents import seen_texts
+from tfmeta.tagger.overlap import seen_texts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEXT, ITALIAN = "We see a lighthouse.", {"l1": "ITA"}
@@ -51,11 +51,22 @@ def test_a_damaged_folder_is_refused(model, name, damage):
         tfmeta.load(model)
 
 
+def test_a_table_that_is_swapped_under_an_open_model_is_noticed(model, small_table):
+    tagger = tfmeta.load(model)
+    assert probabilities(tagger)
+    (model / "tables" / "0").write_text(small_table.read_text().replace("-", ""))
+    with pytest.raises(TfmetaError, match="changed while it was in use"):
+        probabilities(tagger)
+
+
 def test_a_foreign_or_newer_folder_is_refused(model, tmp_path):
     with pytest.raises(TfmetaError, match="not a tfmeta model"):
         tfmeta.load(tmp_path)
     with pytest.raises(TfmetaError, match="no model at"):
         tfmeta.load(tmp_path / "absent")
+    edit_manifest(model, recipe={"later_key": 1})
+    with pytest.raises(TfmetaError, match='"later_key", which this tfmeta does not know'):
+        tfmeta.load(model)
     edit_manifest(model, format_version=folder.FORMAT_VERSION + 1)
     with pytest.raises(TfmetaError, match="newer tfmeta"):
         tfmeta.load(model)

@@ -11,7 +11,7 @@ import tfmeta
 from tfmeta import TfmetaError
 from tfmeta.cli.main import tfmeta as command
 from tfmeta.corpus.reading import DEMO
-from tfmeta.tagger import tagger as tagger_module
+from tfmeta.tagger import texts
 
 ITALIAN = {"l1": "ITA"}
 
@@ -44,8 +44,9 @@ def test_offsets_point_into_the_text_and_no_sentence_is_cut(tagger):
     assert tagger.tag(" \n", metadata=ITALIAN) == []
 
 
-def test_typography_changes_no_probability(tagger):
-    typed, typeset = 'I don\'t see the "caf\u00e9".', "I don’t see the “cafe\u0301”."
+@pytest.mark.parametrize("apostrophe", "’´`")
+def test_typography_changes_no_probability(tagger, apostrophe):
+    typed, typeset = 'I don\'t see the "caf\u00e9".', f"I don{apostrophe}t see the “cafe\u0301”."
     (expected,), (found,) = tagger.tag(typed, metadata=ITALIAN), tagger.tag(typeset, metadata={"L1": " ita "})
     assert found.probabilities == pytest.approx(expected.probabilities, abs=1e-6)
 
@@ -60,7 +61,7 @@ def test_words_changes_the_marks_alone(tagger):
 
 
 def test_tagging_streams_and_traces_once(tagger, demo, monkeypatch):
-    monkeypatch.setattr(tagger_module, "TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr(texts, "TOKENS_AT_ONCE", 50)
     waiting = iter(demo.sentences)
     tagged = tagger.tag_texts([(demo.texts[0], waiting)])
     assert [next(tagged).sentence for _ in range(20)] == list(demo.sentences[:20])
@@ -77,8 +78,20 @@ def test_metadata_is_required_and_checked(tagger, caplog):
     assert unseen == missing != known
 
 
+def test_calls_of_the_wrong_shape_are_explained(tagger):
+    with pytest.raises(TfmetaError, match="one string"):
+        tagger.tag(["We see.", "They see."], metadata=ITALIAN)
+    with pytest.raises(TfmetaError, match="a list of words"):
+        tagger.model_inputs(["They see"], ITALIAN)
+
+
+def test_a_path_will_do_for_a_corpus(tagger, demo):
+    assert tagger.probabilities(DEMO).tolist() == tagger.probabilities(demo).tolist()
+
+
 def test_evaluate_says_when_texts_were_trained_on(tagger, demo):
     assert any("40 of the 54 texts" in caveat for caveat in tagger.evaluate(demo).caveats)
+    assert "private" not in str(tagger.evaluate(replace(demo, name="/private/essays")).caveats)
     assert tagger.evaluate(replace(demo, texts=demo.texts[40:])).caveats == demo.caveats
 
 

@@ -6,7 +6,7 @@ import pytest
 import tfmeta
 from tfmeta.errors import TfmetaError
 from tfmeta.features.misspelling import misspelled
-from tfmeta.tagger.contents import fingerprints
+from tfmeta.tagger.overlap import fingerprints
 from tfmeta.tagger.teaching import read_unlabelled
 
 SMALL = {"lstm_units": 16, "characters": False, "input_dropout": 0, "similarity": False}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.errors import TfmetaError
@@ -83,11 +84,38 @@ def test_folds_and_sentence_lengths_cause_no_new_trace(demo, monkeypatch):
     assert sorted(traced) == ["batch_loss", "batch_probabilities"]
 
 
+def test_on_a_gpu_the_recurrence_is_traced_for_cudnn_and_learns_the_same(demo, monkeypatch):
+    def probabilities():
+        learner = learner_for([demo], **QUICK, validation_share=0)
+        return learner.predict(np.arange(9), learner.fit([np.arange(99)], seed=0))
+
+    expected = probabilities()
+    monkeypatch.setattr(tensorflow_loops, "on_gpu", lambda: True)
+    np.testing.assert_allclose(probabilities(), expected, atol=1e-4)  # Keras falls back on its own loop
+
+    monkeypatch.setattr(sys.modules["keras.src.backend.tensorflow.rnn"], "_is_gpu_available", lambda: True)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"No OpKernel .* 'CudnnRNN(Backprop)?V3'"):
+        probabilities()
+
+
 def test_a_text_that_validates_is_not_trained_on_through_another_corpus(demo):
     encoded = encode_corpora(load_recipe(), [demo, replace(demo, texts=demo.texts[:30])])
     pairs = hold_out_each(encoded, np.split(np.arange(len(encoded.texts)), [435]), 0.2, 0, "text", None)
     kept, held = (set(encoded.groups[np.concatenate(parts)]) for parts in zip(*pairs, strict=True))
     assert len(held) > 8 and not kept & held
+
+
+def test_a_sentence_that_validates_is_not_trained_on_in_another_edition(demo):
+    def bare(sentence):
+        words = tuple(word.lower() for word in sentence.words if word not in ",.")
+        return Sentence(sentence.id, words, (0,) * len(words))
+
+    edition = Corpus("bare", tuple(Text(text.id, tuple(map(bare, text.sentences))) for text in demo.texts))
+    encoded, count = encode_corpora(load_recipe(), [demo, edition]), len(demo.sentences)
+    parts = [np.arange(count), np.arange(count + 100, 2 * count)]
+    pairs = hold_out_each(encoded, parts, 0.2, 0, "text", None)
+    kept, held = (set(np.concatenate(each) % count) for each in zip(*pairs, strict=True))
+    assert len(held) > 100 and len(kept) > 200 and not kept & held
 
 
 def test_a_fit_depends_on_its_own_sentences_and_seed_alone(demo):
@@ -151,7 +179,7 @@ words["word_characters"] = rng.integers(1, 99, (6, 4), "int32")
 listed = dict.fromkeys(("all_pos", "verbs"), tokens >= 0)
 inputs = Inputs(lengths, words, list("abcdef"), tokens, None)
 texts = np.arange(64)
-encoded = Encoded(inputs, (tokens == 0).astype("int8"), listed, texts, texts, {"l1": ["x", "y"] * 32})
+encoded = Encoded(inputs, (tokens == 0).astype("int8"), listed, texts, texts, texts, {"l1": ["x", "y"] * 32})
 settings = {"lstm_units": 4, "transformer_width": 4, "recurrent_dropout": 0.1, "metadata": "l1"}
 learner = Learner(load_recipe("kumar", settings | {"validation_share": 0, "epochs": 4}), encoded)
 probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))

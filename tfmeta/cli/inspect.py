@@ -1,25 +1,22 @@
 """`tfmeta inspect`"""
 
 import logging
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from tfmeta.cli.options import (
     PLACE,
+    WORDS,
     corpus_options,
     json_option,
     list_option,
     meta_option,
     model_options,
-    words_option,
 )
 from tfmeta.errors import TfmetaError
-
-if TYPE_CHECKING:
-    from tfmeta.corpus import Corpus
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +38,11 @@ logger = logging.getLogger(__name__)
     show_default=True,
     help="Welch's t-test and ANOVA, or the classic ones, which assume equal variances.",
 )
-@model_options
+@partial(model_options, default="count the corpus's marks")
 @meta_option
-@words_option
+@click.option(
+    "--words", type=WORDS, help="Count content words only, or all.  [default: all marks, content predictions]"
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -59,33 +58,36 @@ def command(
     test: str,
     model: dict[str, Any],
     meta: dict[str, str],
-    words: str,
+    words: str | None,
     out: Path | None,
     reading: dict[str, Any],
     as_json: bool,
 ) -> None:
     """Count a corpus's metaphors and compare groups of texts.
 
-    Without PATH it describes the demo corpus. Here --model has no default: with it, predictions are
-    counted, and without it every mark, unless --words is given.
+    Without PATH it describes the demo corpus. With --model it counts predictions.
     """
     from tfmeta.corpus import read_corpus
     from tfmeta.corpus.metadata import require_fields
+    from tfmeta.corpus.sources import read_any
     from tfmeta.reports.console import print_json
     from tfmeta.reports.statistics import print_statistics, write_texts
     from tfmeta.scoring.statistics import Census
 
+    if not model["path"] and (meta or any(model.values())):
+        raise TfmetaError(
+            "--meta, --vectors and --contextual are for a model. Add --model, or leave them out."
+        )
     fields = [field.lower() for field in by]
-    corpus = read_input(path, reading) if model["path"] and path else read_corpus(path, **reading)
+    corpus = read_any(path, **reading) if model["path"] and path else read_corpus(path, **reading)
     require_fields([corpus], fields)
     if model["path"]:
         from tfmeta.tagger import load
 
         tagger = load(**model)
-        census = Census(corpus, words, predicted=tagger.probabilities(corpus, meta) >= tagger.threshold)
+        census = Census(corpus, words or "content", tagger.probabilities(corpus, meta) >= tagger.threshold)
     else:
-        chosen = click.get_current_context().get_parameter_source("words") is not ParameterSource.DEFAULT
-        census = Census(corpus, words if chosen else "all")
+        census = Census(corpus, words or "all")
     statistics = census.describe(fields, measure, test)
     if out:
         logger.info("Wrote %s.", write_texts(census, out))
@@ -93,17 +95,3 @@ def command(
         print_json(statistics)
     else:
         print_statistics(statistics)
-
-
-def read_input(path: str, reading: dict[str, Any]) -> "Corpus":
-    """Read anything that `tag` takes, running text included."""
-    from dataclasses import replace
-
-    from tfmeta.corpus import Corpus
-    from tfmeta.corpus.sources import read_texts
-
-    texts = (replace(text, sentences=tuple(sentences)) for text, sentences in read_texts([path], **reading))
-    corpus = Corpus(Path(path).name, tuple(texts))
-    if not corpus.sentences:
-        raise TfmetaError(f"{path} holds no words. Check that it was saved in full.")
-    return corpus

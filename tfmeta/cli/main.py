@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import click
 
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, suggest
 
 COMMANDS = ("cv", "train", "evaluate", "tag", "score", "inspect", "experiment", "export", "vectors", "fetch")
 
@@ -20,7 +20,11 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return importlib.import_module(f"tfmeta.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name in COMMANDS:
+            return importlib.import_module(f"tfmeta.cli.{cmd_name}").command
+        if not ctx.resilient_parsing:
+            ctx.fail(f'There is no command "{cmd_name}".{suggest(cmd_name, COMMANDS)}')
+        return None
 
     def invoke(self, ctx: click.Context) -> None:
         try:

@@ -43,24 +43,18 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 data_option = click.option(
     "--data", type=PLACE, metavar="PATH", help="A labelled corpus.  [default: the demo]"
 )
-words_option = click.option(
-    "--words",
-    type=click.Choice(["content", "all"]),
-    default="content",
-    show_default=True,
-    help="Mark only nouns, verbs, adjectives and adverbs, or every word.",
-)
+WORDS = click.Choice(["content", "all"])
 meta_option = pairs_option("--meta", metavar="FIELD=VALUE", help="A field's value for all texts.")
 
 
-def model_options(command: Command) -> Command:
+def model_options(command: Command, default: str = "the bundled model") -> Command:
     """Pass `model`, the keyword arguments for `load`."""
 
     @click.option(
         "--model",
         type=click.Path(path_type=Path),
         metavar="MODEL",
-        help="A model folder, or the word bundled.  [default: the bundled model]",
+        help=f"A model folder, or the word bundled.  [default: {default}]",
     )
     @click.option(
         "--vectors",

@@ -1,19 +1,25 @@
 """`tfmeta tag`"""
 
 import io
+import os
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tfmeta.cli.options import PLACE, corpus_options, meta_option, model_options, words_option
+from tfmeta.cli.options import PLACE, WORDS, corpus_options, meta_option, model_options
 from tfmeta.errors import TfmetaError
 
 if TYPE_CHECKING:
-    from tfmeta.tagger.tagger import TextTagger
+    from tfmeta.tagger.texts import TextTagger
 
 FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
+ENDINGS = {name: name for name in FORMATS} | {"htm": "html", "ndjson": "jsonl"}
+# Other programs would take text under these endings for a damaged file.
+FOREIGN_ENDINGS = ("doc", "docx", "odt", "rtf", "pdf", "xls", "xlsx", "ods", "tsv", "json", "xml")
+SENTENCE = re.compile(r"[^/\\ ]* [^/\\]*(?<!\.txt)(?<!\.docx)")
 
 
 @click.command("tag")
@@ -28,7 +34,13 @@ FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
     metavar="SECONDS",
     help="How long to wait for each answer of --server.",
 )
-@words_option
+@click.option(
+    "--words",
+    type=WORDS,
+    default="content",
+    show_default=True,
+    help="Mark only nouns, verbs, adjectives and adverbs, or every word.",
+)
 @meta_option
 @click.option("--format", type=click.Choice(FORMATS), help="[default: by the ending of --out, or text]")
 @click.option(
@@ -55,12 +67,20 @@ def command(
     from tfmeta.reports.tagged import choose_track, write_tagged
     from tfmeta.storage import atomic_file
 
-    ending = out.suffix[1:].lower() if out else ""
-    format = format or (ending if ending in FORMATS else "text")
+    format = format or (format_of(out) if out else "text")
     if track and format != "answer":
         raise TfmetaError("--track chooses the token list of --format answer, and does nothing without it.")
-    if out and out.is_file() and not overwrite:
-        raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
+    if out and out.is_file():
+        if any(Path(path).exists() and out.samefile(path) for path in paths):
+            raise TfmetaError(
+                f"{out} is an input, and its text or labels would be lost. Choose another --out."
+            )
+        if not overwrite:
+            raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
+    for path in paths:
+        # Path.exists fails for a sentence that is too long to be a name.
+        if SENTENCE.fullmatch(path) and not os.path.lexists(path):
+            raise TfmetaError(f'There is no file "{path[:60]}". To tag a sentence: echo "TEXT" | tfmeta tag')
     tagger = open_tagger(model, server, timeout)
     fields = [field.name for field in tagger.fields]
     texts = read_texts(paths, **reading, fields=fields, tracks=format == "answer")
@@ -78,6 +98,16 @@ def command(
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
     with atomic_file(out) as draft, draft.open("w", encoding=encoding, newline="") as stream:
         write_tagged(sentences, format, stream, words=words, track=track)
+
+
+def format_of(out: Path) -> str:
+    ending = out.suffix[1:].lower()
+    if ending in FOREIGN_ENDINGS:
+        raise TfmetaError(
+            f"tfmeta does not write .{ending} files. End --out with .html, which word processors open, "
+            ".csv for a spreadsheet, .jsonl or .txt, or give --format."
+        )
+    return ENDINGS.get(ending, "text")
 
 
 def open_tagger(model: dict[str, Any], server: str | None, timeout: float) -> "TextTagger":

@@ -1,7 +1,7 @@
 """What every reader does with the sentences that it finds."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,9 +74,3 @@ class CorpusBuilder:
         )
         name = self.path.resolve().name
         return Corpus(name, tuple(texts), () if self.has_ids else (NO_TEXT_IDS.format(name=name),))
-
-
-def some(names: Iterable[object], most: int = 5) -> str:
-    """Name the first few of many things in a message."""
-    listed = list(map(str, names))
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")

@@ -1,6 +1,7 @@
 """Keeps users' text as text when a spreadsheet opens a CSV that tfmeta wrote."""
 
 import re
+from functools import lru_cache
 
 AT_RISK = re.compile(
     r"""
@@ -13,6 +14,7 @@ AT_RISK = re.compile(
 )
 
 
+@lru_cache(maxsize=2**16)
 def guard(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run or rewrite."""
     return f"'{cell}" if AT_RISK.match(cell) else cell

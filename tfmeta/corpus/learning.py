@@ -37,16 +37,22 @@ def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
     if not texts:
         raise TfmetaError(
             f"{corpus.name} is unlabelled: it has no M_ marks, no gold list and no reviewed labels. "
-            "Give gold labels with --tokens TRACK=FILE, or use `tfmeta tag` to have its metaphors marked."
+            "Give gold labels with --tokens TRACK=FILE, or use `tfmeta tag` to have its metaphors marked.\n"
+            "In a file that `tag` wrote, fill in `label` with 1 or 0: `metaphor` is ignored."
+        )
+    if not (corpus.labels == 0).any():
+        raise TfmetaError(
+            f"{corpus.name} labels no word as literal, so a model that marks everything would be right.\n"
+            "An empty label means not reviewed. Put 0 beside the literal words."
         )
     if unannotated:
         tokens = sum(len(sentence.words) for sentence in unannotated)
-        logger.info(
+        logger.warning(
             f"Left out {len(unannotated):,} sentences ({tokens:,} tokens) "
             f"of {UNANNOTATED_TEXT} that were never annotated. --set keep_unannotated=true keeps them."
         )
     for name in sorted(unscorable):
-        logger.info(f"The track {name} of {corpus.name} has no gold labels, so it is not scored.")
+        logger.warning(f"The track {name} of {corpus.name} has no gold labels, so it is not scored.")
     return replace(corpus, texts=tuple(texts))
 
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from tfmeta.corpus.building import some
 from tfmeta.corpus.documents import is_document
 from tfmeta.corpus.files import check_file, files_in, read_start
 from tfmeta.corpus.formats.bio import find_separator
 from tfmeta.corpus.formats.headed import TITLE_LINES, layout_of
 from tfmeta.corpus.metadata_table import TABLE_NAMES
 from tfmeta.corpus.tables import is_workbook
+from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.corpus.tracks import track_of_file
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, some
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,8 @@ KINDS: dict[str, Kind] = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
 }
 ESSAY_FOLDERS = ("essays_with_labels", "essays")  # the first that exists is read
-NOT_DATA = re.compile(r"(readme|licen[cs]e)\b", re.IGNORECASE)
+CELL = re.compile(r'[^\s",;|]+')
+ABOUT_THE_DATA = ("readme", "license", "licence")
 
 
 @dataclass(frozen=True)
@@ -74,22 +75,31 @@ def folders_beside(folder: Path) -> tuple[Path, ...]:
     return (folder, folder.resolve().parent) if folder.resolve().name in ESSAY_FOLDERS else (folder,)
 
 
+def accompanies_corpus(path: Path) -> bool:
+    """Tell a token list, a metadata table or a read-me. An essay may be called Golden proverbs.txt."""
+    if track_of_file(path):
+        return path.suffix.lower() != ".txt" or any(map(is_token_id, CELL.findall(read_start(path))[:50]))
+    return path.name.lower() in TABLE_NAMES or path.stem.lower() in ABOUT_THE_DATA
+
+
 def locate_in_folder(folder: Path) -> Location:
+    files = [path for path in files_in(folder) if not accompanies_corpus(path)]
     for name in ESSAY_FOLDERS:
         if (folder / name).is_dir():
+            if outer := [
+                path.name for path in files if path.suffix and KINDS.get(path.suffix.lower()) == "text"
+            ]:
+                logger.warning(f"In {folder}, only {name}/ is read, not {some(outer)}.")
             inner = locate_in_folder(folder / name)
             return replace(inner, path=folder) if inner.texts else inner
-    files = [
-        path
-        for path in files_in(folder)
-        if not (NOT_DATA.match(path.name) or track_of_file(path) or path.name.lower() in TABLE_NAMES)
-    ]
     kinds = {path: kind_of(path) for path in files if path.suffix and path.suffix.lower() in KINDS}
     texts = [path for path, kind in kinds.items() if kind == "text"]
     if texts:
         inner_folders = {path for path in folder.glob("[!.]*") if path.is_dir()}
         if skipped := sorted(set(files) - set(texts) | inner_folders):
-            logger.info(f"In {folder}, only the texts are read, not {some(path.name for path in skipped)}.")
+            logger.warning(
+                f"In {folder}, only the texts are read, not {some(path.name for path in skipped)}."
+            )
         return Location(folder, "text", folders_beside(folder), by_text_id(texts))
     corpora = list(kinds) or [inner for inner in sorted(folder.iterdir()) if (inner / "essays").is_dir()]
     if len(corpora) == 1:

@@ -4,10 +4,9 @@ import re
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
 
-from tfmeta.corpus.building import some
 from tfmeta.corpus.model import Corpus, Text
 from tfmeta.corpus.tables import column_name
-from tfmeta.errors import TfmetaError, suggest
+from tfmeta.errors import TfmetaError, some, suggest
 from tfmeta.limits import check_field_values
 
 TEXT_ID, TEXT_LENGTH = "text_id", "text_length"

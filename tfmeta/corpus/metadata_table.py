@@ -8,16 +8,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmeta.corpus.building import some
 from tfmeta.corpus.files import files_in
 from tfmeta.corpus.metadata import NO_NUMBER, NUMBER, TEXT_ID
 from tfmeta.corpus.tables import Row, column_name, read_sheets
-from tfmeta.errors import ForAnotherCorpus, TfmetaError, suggest
+from tfmeta.errors import ForAnotherCorpus, TfmetaError, some, suggest
 
 logger = logging.getLogger(__name__)
 
 TABLE_NAMES = ("metadata.csv", "metadata.tsv", "metadata.xlsx")
-ID_HEADER = re.compile(r"(\D*_)?(id|text|txt|essay|file|filename|document|doc)(_?(id|name|no|number))?")
+ID_HEADER = re.compile(
+    r"((?:\D*|[a-z]\w*(?=_id))_)?(id|text|txt|essay|file|filename|document|doc)(_?(id|name|no|number))?"
+)
 DECIMAL_COMMA = re.compile(r"[+-]?([0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]+)")  # 1,234 could be a thousand
 
 
@@ -41,7 +42,7 @@ def find_metadata(
                 f"No column of {path} holds ids of the texts, which are {some(text_ids, 3)}.", given
             )
         else:
-            logger.info(f"{path} is not used: it names none of the texts ({some(text_ids, 3)}).")
+            logger.warning(f"{path} is not used: it names none of the texts ({some(text_ids, 3)}).")
     if columns and not tables:
         raise ForAnotherCorpus("--column needs a metadata table. Give one with --metadata-file.")
     for other in tables[1:]:
@@ -87,7 +88,7 @@ def join(
 ) -> dict[str, dict[str, str]]:
     coverage = {column: len({text_id for text_id, _ in found}) for column, found in named.items()}
     fullest = max(coverage, key=coverage.__getitem__)
-    header = find_header(source, rows, fullest, [row for _, row in named[fullest]])
+    header = find_header(source, rows, fullest, [row for _, row in named[fullest]], columns)
     fields = find_fields(source, header, columns)
     id_column = fields.pop(TEXT_ID, None)
     if id_column is None:
@@ -122,20 +123,29 @@ def join(
     return joined
 
 
-def find_header(source: str, rows: list[Row], id_column: int, own_rows: list[Row]) -> list[str]:
+def find_header(
+    source: str, rows: list[Row], id_column: int, own_rows: list[Row], columns: Mapping[str, str]
+) -> list[str]:
     """Above the first row of a text lie the header, any titles, and rows of other corpora's texts."""
     values = {(column, cell.casefold()) for _, cells in own_rows for column, cell in enumerate(cells) if cell}
     above = [cells for line, cells in rows if line < own_rows[0][0] and len(cells) > id_column]
-    above = [cells for cells in above if sum(map(bool, cells)) > 1 and not re.search(r"\d", cells[id_column])]
-    headers = [cells for cells in above if ID_HEADER.fullmatch(column_name(cells[id_column]))] or [
-        cells for cells in above if values.isdisjoint(enumerate(map(str.casefold, cells)))
+    above = [cells for cells in above if sum(map(bool, cells)) > 1]
+    given = set(map(column_name, columns.values()))
+    for cells in reversed(above):
+        if ID_HEADER.fullmatch(column_name(cells[id_column])) or given & {*map(column_name, cells)} - {""}:
+            return cells
+    headers = [
+        cells
+        for cells in above
+        if not re.search(r"\d", cells[id_column]) and values.isdisjoint(enumerate(map(str.casefold, cells)))
     ]
     if not headers:
         raise TfmetaError(
             f"{source} has no header above row {own_rows[0][0]}. Add a row that names the id column "
             "and at least one field, such as: text_id,prompt,l1"
         )
-    return headers[-1]
+    # A title is narrower than the header, and other texts' rows follow it. Row numbers may have no name.
+    return max(headers, key=lambda cells: sum(map(bool, cells[1:])))
 
 
 def find_fields(source: str, header: list[str], columns: Mapping[str, str]) -> dict[str, int]:

@@ -20,7 +20,7 @@ UNLISTED = frozenset(
         *("again", "once", "further", "yet", "such", "other", "own", "few", "same"),
     )
 )
-PLAIN_PUNCTUATION = str.maketrans({"’": "'", "‘": '"', "“": '"', "”": '"', "—": "--", "–": "--", "…": "..."})
+PLAIN_PUNCTUATION = str.maketrans("’´`‘“”", "'''\"\"\"") | str.maketrans({"—": "--", "–": "--", "…": "..."})
 
 
 @cache
@@ -64,7 +64,10 @@ def word_class(tag: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def is_content_word(word: str, first: bool) -> bool:
-    return word_tag(word, first)[:2] in WORD_CLASSES and word.lower().replace("’", "'") not in UNLISTED
+    return (
+        word_tag(word, first)[:2] in WORD_CLASSES
+        and word.lower().translate(PLAIN_PUNCTUATION) not in UNLISTED
+    )
 
 
 def content_words(words: Sequence[str]) -> list[bool]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tfmeta.corpus.building import CorpusBuilder, some
+from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.formats.bio import read_bio
 from tfmeta.corpus.formats.essays import read_essays
 from tfmeta.corpus.formats.headed import SHARED_TASK, read_table
@@ -15,7 +15,7 @@ from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus
 from tfmeta.corpus.tracks import find_token_lists, with_token_lists
 from tfmeta.downloads import resolve
-from tfmeta.errors import ForAnotherCorpus
+from tfmeta.errors import ForAnotherCorpus, some
 
 logger = logging.getLogger(__name__)
 
@@ -78,7 +78,9 @@ def read_location(
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
     tracks: bool = True,
+    metadata: bool = True,
 ) -> Corpus:
+    """Without `tracks` or `metadata`, lists or a table that merely lie beside the corpus are not read."""
     builder = CorpusBuilder(location.path)
     if location.kind == "text":
         lists = find_token_lists(location.folders, location.texts, tokens)
@@ -93,7 +95,8 @@ def read_location(
         lists = find_token_lists(location.folders if official and tracks else (), builder.texts, tokens)
     corpus = with_token_lists(builder.corpus(), lists)
     # Sentence numbers that stand in for text ids would match a stray table by chance.
-    table = find_metadata(location.folders if builder.has_ids else (), builder.texts, metadata_file, columns)
+    folders = location.folders if builder.has_ids and metadata else ()
+    table = find_metadata(folders, builder.texts, metadata_file, columns)
     texts = (
         replace(text, metadata={**text.metadata, **table.rows.get(text.id, {})}) for text in corpus.texts
     )

@@ -6,21 +6,21 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from tfmeta.corpus.building import some
 from tfmeta.corpus.documents import text_blocks
 from tfmeta.corpus.files import decode_blocks
 from tfmeta.corpus.labels import MARKED_WORD
 from tfmeta.corpus.locating import Location, by_text_id, locate
 from tfmeta.corpus.metadata import TEXT_LENGTH
 from tfmeta.corpus.metadata_table import find_metadata
-from tfmeta.corpus.model import Sentence, Text
-from tfmeta.corpus.reading import read_location
+from tfmeta.corpus.model import Corpus, Sentence, Text
+from tfmeta.corpus.reading import read_corpus, read_location
 from tfmeta.corpus.running_text import split_blocks
 from tfmeta.corpus.tables import column_name
 from tfmeta.corpus.tracks import find_token_lists
 from tfmeta.downloads import resolve
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, some
 
 logger = logging.getLogger(__name__)
 
@@ -34,19 +34,20 @@ def read_texts(
     metadata_file: Path | str | None = None,
     columns: Mapping[str, str] | None = None,
     tokens: Mapping[str, Path | str] | None = None,
-    fields: Collection[str] = (),
+    fields: Collection[str] | None = None,
     tracks: bool = True,
 ) -> Iterable[Source]:
     """Return each text with its sentences. `-`, or no path at all, is standard input.
 
     All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
     holds none, unless the model's `fields` include the text's length. A corpus file is read whole;
-    without `tracks` the token lists beside it are not, which saves time and memory.
+    without `tracks` the token lists beside it are not. Nor is a metadata table, if `fields` is empty.
     """
+    metadata = fields is None or bool(fields or columns)
     found = [
         (location, source)
         for location in locate_all(paths)
-        for source in sources_at(location, metadata_file, columns or {}, tokens or {}, tracks)
+        for source in sources_at(location, metadata_file, columns or {}, tokens or {}, tracks, metadata)
     ]
     counts = Counter(text.id for _, (text, _) in found)
     sources = []
@@ -56,7 +57,17 @@ def read_texts(
         sources.append((text, sentences))
     if repeated := [name for name, count in Counter(text.id for text, _ in sources).items() if count > 1]:
         raise TfmetaError(f"The text {some(repeated)} is given twice. Name each input once.")
-    return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields) else sources
+    return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields or ()) else sources
+
+
+def read_any(path: Path | str, **reading: Any) -> Corpus:
+    """Read anything that `tag` takes, running text included, as a corpus."""
+    if (location := locate_all([path])[0]) and is_corpus(location, reading.get("tokens") or {}):
+        return read_corpus(path, **reading)
+    corpus = Corpus(Path(path).name, tuple(held_whole(source)[0] for source in read_texts([path], **reading)))
+    if not corpus.sentences:
+        raise TfmetaError(f"{path} holds no words. Check that it was saved in full.")
+    return corpus
 
 
 def sources_at(
@@ -65,15 +76,18 @@ def sources_at(
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
     tracks: bool,
+    metadata: bool,
 ) -> list[Source]:
     if location is None:
         streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin"), "stdin")}
     elif is_corpus(location, tokens):
-        corpus = read_location(location, metadata_file, columns, tokens, tracks)
+        corpus = read_location(location, metadata_file, columns, tokens, tracks, metadata)
         return [(text, iter(text.sentences)) for text in corpus.texts]
     else:
         streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
-    rows = find_metadata(location.folders if location else (), streams, metadata_file, columns).rows
+    rows = find_metadata(
+        location.folders if location and metadata else (), streams, metadata_file, columns
+    ).rows
     return [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
 
 

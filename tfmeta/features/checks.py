@@ -48,7 +48,7 @@ def check_inputs(recipe: Recipe, corpora: Sequence[Corpus], has_encoder: bool = 
         raise TfmetaError("Unlabelled text needs a model to label it. Add --set teacher=MODEL.")
     for name in recipe.paper_inputs:
         if not getattr(recipe, name):
-            log.info(f"this run lacks the paper's {STAND_INS[name]}.")
+            log.warning(f"this run lacks the paper's {STAND_INS[name]}.")
 
 
 def input_digests(recipe: Recipe) -> dict[str, str]:

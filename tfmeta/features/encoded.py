@@ -78,9 +78,10 @@ class Encoded:
     # Per token: its label, and whether each track lists it. A corpus that lacks a track lists its widest one.
     labels: np.ndarray
     listed: dict[str, np.ndarray]
-    # Per sentence: its text, and a number that copies of one text share.
+    # Per sentence: its text, a number that copies of the text share, and one that its own copies share.
     texts: np.ndarray
     groups: np.ndarray
+    wordings: np.ndarray
     # Each field's value per text.
     metadata: dict[str, list[str]]
     pretrained: Pretrained | None = None

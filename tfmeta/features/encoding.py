@@ -31,7 +31,7 @@ from tfmeta.features.rows import character_rows, lower_case, plain_quotes, subwo
 from tfmeta.features.tables import Table, open_table
 from tfmeta.features.vectors import word_vectors
 from tfmeta.recipes import Recipe
-from tfmeta.scoring.folds import text_groups
+from tfmeta.scoring.folds import number_wordings, text_groups
 
 SUBWORD_LENGTH = 4
 POS_CODES = {tag: code for code, tag in enumerate(PENN_TAGS)}
@@ -119,6 +119,7 @@ def encode_corpora(
         },
         texts=texts.text_of_sentence,
         groups=text_groups(texts),
+        wordings=number_wordings(corpora),
         metadata={field: field_values(texts, field) for field in (*field_names(texts), TEXT_ID, TEXT_LENGTH)},
         pretrained=pretrained,
     )

@@ -1,5 +1,6 @@
 """The names of contextual models: a TF-Hub or keras-hub address, or a local folder of either kind."""
 
+import functools
 import hashlib
 import importlib.util
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tfmeta.errors import TfmetaError
+from tfmeta.storage import file_stamp
 
 HUB_FILES = ("tfhub_module.pb", "saved_model.pb")
 ENCODER_FILE = "config.json"
@@ -74,6 +76,11 @@ def handle_digest(handle: str) -> str:
     # Hidden files are the notes of download tools and file managers.
     names = (path.relative_to(handle) for path in Path(handle).rglob("*") if path.is_file())
     for path in sorted(handle / name for name in names if not any(part[0] == "." for part in name.parts)):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(_file_digest(path.resolve(), file_stamp(path)))
     return digest.hexdigest()
+
+
+@functools.cache
+def _file_digest(path: Path, stamp: tuple[int, ...]) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

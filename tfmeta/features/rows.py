@@ -19,7 +19,9 @@ _MOST_UTF8_BYTES = 4
 
 def plain_quotes(words: tf.Tensor) -> tf.Tensor:
     """Straighten quotes and apostrophes, so that a word processor's text reads like typed text."""
-    return tf.strings.regex_replace(tf.strings.regex_replace(_as_strings(words), "[‘’]", "'"), "[“”]", '"')
+    # Before a clitic's letters, an accent stands for the apostrophe that some keyboards hide.
+    words = tf.strings.regex_replace(_as_strings(words), "[‘’]|[´`]((?i:[stdm]|re|ve|ll))$", r"'\1")
+    return tf.strings.regex_replace(words, "[“”]", '"')
 
 
 def lower_case(words: tf.Tensor) -> tf.Tensor:

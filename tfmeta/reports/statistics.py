@@ -51,16 +51,18 @@ def write_texts(census: Census, folder: Path) -> Path:
     if path.exists() and not path.read_bytes().startswith(",".join(TEXT_COLUMNS).encode("utf-8-sig")):
         raise TfmetaError(f"{path} was not written by `tfmeta inspect`. Move it, or choose another --out.")
     texts = census.corpus.texts
-    fields = field_names(census.corpus)
+    columns, fields = TEXT_COLUMNS + COUNT_COLUMNS, field_names(census.corpus)
     counted = {"source": census.source, "words": census.words}
     # The byte order mark tells a spreadsheet that this is UTF-8.
     with atomic_file(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
         table = csv.writer(stream)
-        table.writerow([*TEXT_COLUMNS, *COUNT_COLUMNS, *map(guard, fields)])
+        table.writerow(
+            [*columns, *(guard(f"metadata_{name}" if name in columns else name) for name in fields)]
+        )
         for index, text in enumerate(texts):
             row = census.summary([index]) | {"text_id": guard(text.id)} | counted
             metadata = [guard(text.metadata.get(field, "")) for field in fields]
-            table.writerow([*map(row.get, TEXT_COLUMNS + COUNT_COLUMNS), *metadata])
+            table.writerow([*map(row.get, columns), *metadata])
     return path
 
 

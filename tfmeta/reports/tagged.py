@@ -2,17 +2,18 @@
 
 import csv
 import io
-import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
-from operator import attrgetter
-from typing import NamedTuple, TextIO
+from itertools import accumulate, compress, groupby, pairwise
+from operator import add, attrgetter
+from typing import TextIO
 
 import click
 import numpy as np
+from pydantic_core import to_json
 
 from tfmeta.corpus.cells import guard
+from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.model import Sentence
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.corpus.token_lists import token_id
@@ -33,14 +34,8 @@ CSV_COLUMNS = (
     "label",
 )
 DECIMALS = 6
-
-
-class Token(NamedTuple):
-    text: str
-    start: int
-    end: int
-    probability: float
-    metaphor: bool
+# A page shades no word with a lower probability.
+FAINTEST = 0.05
 
 
 def write_tagged(
@@ -57,8 +52,6 @@ def write_tagged(
         "html": lambda: _html(sentences, words),
         "answer": lambda: _answer(sentences, track),
     }
-    if format not in formats:
-        raise TfmetaError(f'There is no format "{format}". The formats are: {", ".join(formats)}.')
     if format in ("marked", "csv", "conll"):
         logger.info("Marking %s.", WORDS[words])
     for part in formats[format]():
@@ -66,22 +59,23 @@ def write_tagged(
         stream.flush()
 
 
-def _tokens(tagged: TaggedSentence) -> list[Token]:
+def _spans(sentence: Sentence) -> Sequence[tuple[int, int]]:
     """Offsets are into the user's text or, for a tokenised corpus, into the words joined by spaces."""
-    words, spans = tagged.sentence.words, tagged.sentence.spans
-    if spans is None:
-        ends = accumulate(len(word) + 1 for word in words)
-        spans = tuple((end - len(word) - 1, end - 1) for word, end in zip(words, ends, strict=True))
+    if sentence.spans is not None:
+        return sentence.spans
+    starts = accumulate((len(word) + 1 for word in sentence.words), initial=0)
+    return [(start, after - 1) for start, after in pairwise(starts)]
+
+
+def _tokens(tagged: TaggedSentence) -> Iterator[tuple[str, tuple[int, int], float, bool]]:
     probabilities = np.array(tagged.probabilities, float).round(DECIMALS).tolist()
-    columns = words, *zip(*spans, strict=True), probabilities, map(bool, tagged.metaphors)
-    return list(map(Token._make, zip(*columns, strict=True)))
+    columns = tagged.sentence.words, _spans(tagged.sentence), probabilities, map(bool, tagged.metaphors)
+    return zip(*columns, strict=True)
 
 
-def _spaced(tagged: TaggedSentence) -> Iterator[tuple[str, Token]]:
-    """Yield each token with the space, if any, that the writer put before it."""
-    tokens = _tokens(tagged)
-    for index, token in enumerate(tokens):
-        yield " " if index and token.start > tokens[index - 1].end else "", token
+def _spaces(sentence: Sentence) -> list[str]:
+    """Return the space, if any, that the writer put before each word."""
+    return ["", *[" " if start > end else "" for (_, end), (start, _) in pairwise(_spans(sentence))]]
 
 
 def _by_text(sentences: Iterable[TaggedSentence]) -> Iterator[tuple[str, Iterator[TaggedSentence]]]:
@@ -95,38 +89,39 @@ def _rows(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _text(sentences: Iterable[TaggedSentence], words: str, colour: bool) -> Iterator[str]:
-    def show(token: Token) -> str:
-        if not token.metaphor:
-            return printable(token.text)
-        bracketed = f"[{printable(token.text)}]"
-        return click.style(bracketed, fg="magenta", bold=True) if colour else bracketed
+    def show(word: str) -> str:
+        return click.style(f"[{word}]", fg="magenta", bold=True) if colour else f"[{word}]"
 
     marked = 0
     for text_id, members in _by_text(sentences):
         yield f"# {printable(text_id)}\n"
         for tagged in members:
-            marked += sum(map(bool, tagged.metaphors))
-            yield "".join(space + show(token) for space, token in _spaced(tagged)) + "\n"
+            shown = [word if word.isprintable() else printable(word) for word in tagged.sentence.words]
+            for position in compress(range(len(shown)), tagged.metaphors):
+                shown[position] = show(shown[position])
+                marked += 1
+            yield "".join(map(add, _spaces(tagged.sentence), shown)) + "\n"
         yield "\n"
     yield f"{counted(marked, 'metaphor')} in brackets, among {WORDS[words]}.\n"
 
 
 def _marked(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
     for tagged in sentences:
-        yield " ".join("M_" * token.metaphor + token.text for token in _tokens(tagged)) + "\n"
+        pairs = zip(tagged.sentence.words, tagged.metaphors, strict=True)
+        yield " ".join([MARK + word if metaphor else word for word, metaphor in pairs]) + "\n"
 
 
 def _conll(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
     for tagged in sentences:
-        lines = (f"{token.text}\t{'B-METAPHOR' if token.metaphor else 'O'}\n" for token in _tokens(tagged))
-        yield "".join(lines) + "\n"
+        pairs = zip(tagged.sentence.words, tagged.metaphors, strict=True)
+        yield "".join([f"{word}\t{'B-METAPHOR' if metaphor else 'O'}\n" for word, metaphor in pairs]) + "\n"
 
 
 def _jsonl(sentences: Iterable[TaggedSentence], words: str) -> Iterator[str]:
     for tagged in sentences:
         tokens = [
             {"text": text, "start": start, "end": end, "probability": chance, "metaphor": mark, "label": None}
-            for text, start, end, chance, mark in _tokens(tagged)
+            for text, (start, end), chance, mark in _tokens(tagged)
         ]
         line = {
             "text_id": tagged.text_id,
@@ -134,7 +129,7 @@ def _jsonl(sentences: Iterable[TaggedSentence], words: str) -> Iterator[str]:
             "words": words,
             "tokens": tokens,
         }
-        yield json.dumps(line, ensure_ascii=False) + "\n"
+        yield to_json(line).decode() + "\n"
 
 
 def _csv(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
@@ -143,14 +138,27 @@ def _csv(sentences: Iterable[TaggedSentence]) -> Iterator[str]:
         ids = guard(tagged.text_id), guard(tagged.sentence.id)
         yield _rows(
             (*ids, position, guard(text), start, end, f"{probability:.{DECIMALS}f}", int(metaphor), "")
-            for position, (text, start, end, probability, metaphor) in enumerate(_tokens(tagged), 1)
+            for position, (text, (start, end), probability, metaphor) in enumerate(_tokens(tagged), 1)
         )
+
+
+def _shaded(tagged: TaggedSentence) -> tuple[list[tuple[str, str, int, bool]], str, int]:
+    """Return the shaded words (text before, word, percentage, mark), the text after them, and the length."""
+    shaded, plain, sentence = [], "", tagged.sentence
+    columns = _spaces(sentence), sentence.words, tagged.probabilities, tagged.metaphors
+    for space, word, probability, metaphor in zip(*columns, strict=True):
+        if metaphor or probability >= FAINTEST:
+            shaded.append((plain + space, word, round(100 * probability), metaphor))
+            plain = ""
+        else:
+            plain += space + word
+    return shaded, plain, len(sentence.words)
 
 
 def _html(sentences: Iterable[TaggedSentence], words: str) -> Iterator[str]:
     from tfmeta.reports.pages import page_template
 
-    texts = ((text_id, map(_spaced, members)) for text_id, members in _by_text(sentences))
+    texts = ((text_id, map(_shaded, members)) for text_id, members in _by_text(sentences))
     page = page_template("tagged.html").stream(texts=texts, words=WORDS[words])
     page.enable_buffering(1000)
     return iter(page)

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tfmeta.corpus.building import some
 from tfmeta.corpus.learning import is_unannotated
 from tfmeta.corpus.token_lists import read_labels, sentence_of
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, some
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ class GoldList:
         if not self.ids:
             raise TfmetaError(f"{path} lists only tokens that were never annotated. Use --keep-unannotated.")
         if left_out := len(self._listed) - len(self.ids):
-            logger.info(
+            logger.warning(
                 f"Left out {left_out:,} tokens that were never annotated. --keep-unannotated keeps them."
             )
 
@@ -40,5 +39,5 @@ class GoldList:
                 f"{some(missing)}.\nCheck that it answers this corpus and track, and that GOLD comes first."
             )
         if extra := [token for token in answer if token not in self._listed]:
-            logger.info(f"Not scored, as {self.path} does not list them: {some(extra, 3)} in {path}.")
+            logger.warning(f"Not scored, as {self.path} does not list them: {some(extra, 3)} in {path}.")
         return np.array([answer[token] == 1 for token in self.ids])

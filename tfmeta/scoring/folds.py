@@ -23,6 +23,15 @@ def text_groups(corpus: Corpus) -> np.ndarray:
     return np.array(groups, np.int64)
 
 
+def number_wordings(corpora: Sequence[Corpus]) -> np.ndarray:
+    """Give one number to sentences that editions of a corpus would spell alike."""
+    sentences = [sentence for corpus in corpora for sentence in corpus.sentences]
+    if len(corpora) == 1:  # no other corpus can hold a copy
+        return np.arange(len(sentences))
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(sentence.letters, len(numbers)) for sentence in sentences])
+
+
 def assign_folds(
     corpus: Corpus,
     folds: int,

@@ -34,6 +34,11 @@ def check_model_folder(folder: Path) -> None:
             f'"{folder.name}" cannot name a served model. End --out with a name of letters, digits, "_", "." '
             'and "-", as in saved_models/essays. The version number is added for you.'
         )
+    if set("[*?") & set(str(folder)):
+        raise TfmetaError(
+            f"TensorFlow reads [, * and ? as wildcards, so it cannot load from {folder}.\n"
+            "Choose another --out."
+        )
     others = [path for path in folder.glob("[!.]*") if not path.name.isdigit()]
     if folder.is_file() or folder.name == CONFIG or (others and not versions(folder)):
         raise TfmetaError(f"{folder} holds something other than exports. Give --out a new or empty folder.")

@@ -20,7 +20,7 @@ from tfmeta.serving.signature import (
     TOKENS,
     sentence_inputs,
 )
-from tfmeta.tagger.tagger import Chunk, TextTagger
+from tfmeta.tagger.texts import Chunk, TextTagger
 
 # Few enough for a large encoder to answer within the server's own limit, 30 seconds unless it is changed.
 TOKENS_PER_REQUEST = 2048

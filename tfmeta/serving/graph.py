@@ -14,6 +14,7 @@ from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, PIECES, POS, VECTORS
 from tfmeta.features.encoding import POS_CODES, spelling_inputs
 from tfmeta.features.pretrained import NO_PIECE
 from tfmeta.features.rows import plain_quotes
+from tfmeta.features.tables import refreshed
 from tfmeta.features.vectors import TableVariables
 from tfmeta.limits import MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
 from tfmeta.serving.signature import LENGTH, METADATA_KNOWN, METAPHOR, PROBABILITY, TAGS, TOKENS
@@ -54,7 +55,7 @@ class ServingGraph:
         # What is saved. It holds no Keras object, so that loading it takes no Keras.
         self.root = root = tf.Module()
         root.weights = [weight.value for network in engine.networks for weight in network.weights.values()]
-        root.tables = list(map(TableVariables, engine.tables))
+        root.tables = [TableVariables(refreshed(table)) for table in engine.tables]
         root.fields = [FieldEncoder(field) for field in self.fields]
         root.tags = lookup_table(POS_CODES, -1) if self.recipe.pos != "none" else None
         root.composer, root.splitter = Composer(), engine.splitter

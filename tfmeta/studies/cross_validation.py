@@ -59,7 +59,7 @@ class CrossValidation:
 
 
 def cross_validate(
-    corpus: Corpus | str | Path | None = None,
+    data: Corpus | str | Path | None = None,
     *,
     preset: str | Path | None = None,
     folds: int = 10,
@@ -71,7 +71,7 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate a recipe on a corpus, the demo by default. `settings` are keys of the recipe."""
     return run_cross_validation(
-        as_corpus(corpus),
+        as_corpus(data),
         preset,
         settings,
         folds=folds,

@@ -6,25 +6,27 @@ from contextlib import contextmanager
 
 logger = logging.getLogger(__name__)
 
+Notice = tuple[int, str]  # a level of logging, and the message
+
 
 class _Collector(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self.messages: list[str] = []
+        self.notices: list[Notice] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
+        self.notices.append((record.levelno, record.getMessage()))
 
 
 @contextmanager
-def held_notices() -> Iterator[list[str]]:
+def held_notices() -> Iterator[list[Notice]]:
     """Collect tfmeta's notices in the yielded list instead of showing them."""
     package, collector = logging.getLogger("tfmeta"), _Collector()
     handlers, level, propagate = package.handlers, package.level, package.propagate
     package.handlers, package.propagate = [collector], False
     package.setLevel(logging.INFO)
     try:
-        yield collector.messages
+        yield collector.notices
     finally:
         package.handlers, package.propagate = handlers, propagate
         package.setLevel(level)
@@ -34,8 +36,8 @@ class Once:
     def __init__(self) -> None:
         self.shown: set[str] = set()
 
-    def show(self, messages: Iterable[str]) -> None:
-        for message in messages:
+    def show(self, notices: Iterable[Notice]) -> None:
+        for level, message in notices:
             if message not in self.shown:
                 self.shown.add(message)
-                logger.info("%s", message)
+                logger.log(level, "%s", message)

@@ -1,7 +1,6 @@
 """Which sentences each fold trains and tests on."""
 
 import logging
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from tfmeta.corpus.model import token_indexes
 from tfmeta.errors import TfmetaError
 from tfmeta.recipes import Recipe
 from tfmeta.scoring.baseline import majority_baseline
-from tfmeta.scoring.folds import assign_folds
+from tfmeta.scoring.folds import assign_folds, number_wordings
 from tfmeta.studies.record import Folded, FoldedCorpus
 
 logger = logging.getLogger(__name__)
@@ -41,7 +40,7 @@ def split_folds(folded: Folded, test_folds: int) -> list[tuple[dict[str, np.ndar
     """
     fold_of = np.concatenate([one.fold_of_sentence for one in folded.values()])
     owner = np.repeat(np.arange(len(folded)), [len(one.fold_of_sentence) for one in folded.values()])
-    wording = _number_wordings({name: one.corpus for name, one in folded.items()})
+    wording = number_wordings([one.corpus for one in folded.values()])
     withheld = np.zeros(len(fold_of), bool)
     splits = []
     for fold in range(test_folds):
@@ -58,17 +57,8 @@ def split_folds(folded: Folded, test_folds: int) -> list[tuple[dict[str, np.ndar
                 )
         splits.append((train, np.flatnonzero(tested)))
     if withheld.any():
-        logger.info(
+        logger.warning(
             "%s sentences occur in more than one corpus. None is trained on while a copy is tested.",
             f"{withheld.sum():,}",
         )
     return splits
-
-
-def _number_wordings(corpora: Mapping[str, Corpus]) -> np.ndarray:
-    """Give equal sentences one number."""
-    sentences = [sentence for corpus in corpora.values() for sentence in corpus.sentences]
-    if len(corpora) == 1:
-        return np.arange(len(sentences))
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(sentence.letters, len(numbers)) for sentence in sentences])

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfmeta.errors import TfmetaError
-from tfmeta.studies.notices import held_notices
+from tfmeta.studies.notices import Notice, held_notices
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 class Reply(NamedTuple):
     value: Any
     failure: str | None
-    notices: list[str]
+    notices: list[Notice]
 
 
 class Workbench:

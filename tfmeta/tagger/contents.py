@@ -1,19 +1,14 @@
 """What a trained model consists of."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tfmeta.corpus.model import Corpus, Sentence
 from tfmeta.features.fields import Field
 from tfmeta.features.pretrained import Pretrained
 from tfmeta.recipes import Recipe
-
-# Shorter sentences recur in unrelated texts.
-TELLING_CHARACTERS = 20
 
 
 @dataclass(frozen=True)
@@ -38,27 +33,3 @@ class Contents:
     seen: np.ndarray
     validated: np.ndarray
     card: dict[str, Any]
-
-
-def fingerprints(sentences: Sequence[Sentence]) -> np.ndarray:
-    """Hash each longer sentence."""
-    spellings = (sentence.letters for sentence in sentences)
-    telling = (spelling.encode() for spelling in spellings if len(spelling) >= TELLING_CHARACTERS)
-    return np.frombuffer(b"".join(hashlib.blake2b(text, digest_size=8).digest() for text in telling), "<u8")
-
-
-def seen_texts(seen: np.ndarray, corpus: Corpus) -> list[bool]:
-    """Tell which texts consist mostly of sentences that are in `seen`."""
-    known = set(seen.tolist())
-    keys = (fingerprints(text.sentences).tolist() for text in corpus.texts)
-    return [2 * sum(key in known for key in own) > len(own) for own in keys]
-
-
-def overlap_warning(seen: np.ndarray, corpus: Corpus) -> str | None:
-    count = sum(seen_texts(seen, corpus))
-    if not count:
-        return None
-    return (
-        f"{count:,} of the {len(corpus.texts):,} texts of {corpus.name} were among the model's "
-        "training texts, so these scores are too high."
-    )

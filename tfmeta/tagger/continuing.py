@@ -12,6 +12,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.recipes import Recipe, load_recipe
 from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.folder import read_folder
+from tfmeta.tagger.tagger import Tagger
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +34,15 @@ GENTLY = {
 
 
 def starting_point(
-    preset: str | Path | None, settings: dict[str, Any], from_model: str | Path | None
+    preset: str | Path | None, settings: dict[str, Any], from_model: Tagger | str | Path | None
 ) -> tuple[Recipe, Contents | None]:
     wanted = load_recipe(preset, settings)
     if from_model is None:
         return wanted, None
-    start = read_folder(from_model, wanted.vectors, wanted.contextual)
+    if isinstance(from_model, Tagger):
+        start, from_model = from_model.contents, "The model"
+    else:
+        start = read_folder(from_model, wanted.vectors, wanted.contextual)
     found = {"vectors": start.recipe.vectors, "contextual": start.recipe.contextual}
     # Its teacher has done its work.
     kept = start.recipe.override({"teacher": "", "unlabelled": ()})
@@ -58,7 +62,7 @@ def without_absent_fields(recipe: Recipe, corpora: Sequence[Corpus]) -> Recipe:
     """A model may go on with corpora that lack its fields."""
     present = {TEXT_ID, TEXT_LENGTH, *(name for corpus in corpora for name in field_names(corpus))}
     if absent := [field for field in recipe.metadata if column_name(field) not in present]:
-        log.info(f"the corpora have no {', '.join(absent)}; every value counts as missing.")
+        log.warning(f"the corpora have no {', '.join(absent)}; every value counts as missing.")
     return recipe.override(
         {"metadata": [field for field in recipe.metadata if field not in absent], "categories": ()}
     )

@@ -10,7 +10,7 @@ from tfmeta.features.contextual import Sentences, cached_features, checked_probe
 from tfmeta.features.encoded import Inputs
 from tfmeta.features.encoding import encode_sentences, table_vectors
 from tfmeta.features.pieces import Splitter
-from tfmeta.features.tables import open_table
+from tfmeta.features.tables import open_table, refreshed
 from tfmeta.network.builder import InputSizes, Network, probability_model
 from tfmeta.tagger.contents import Contents
 from tfmeta.training.prediction import Predictor, Questions, on_device, vote
@@ -62,6 +62,7 @@ class Engine:
         rows = np.array([self.rows.get(word, -1) for word in words])
         vectors = self.contents.vectors[rows]
         if unseen := [word for word in words if word not in self.rows]:
+            self.tables = list(map(refreshed, self.tables))
             vectors[rows < 0] = table_vectors(self.tables, unseen)
         return vectors
 

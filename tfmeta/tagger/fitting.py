@@ -15,11 +15,12 @@ from tfmeta.recipes import Recipe
 from tfmeta.runtime import start_tensorflow, versions
 from tfmeta.storage import cache_folder
 from tfmeta.tagger.card import make_card
-from tfmeta.tagger.contents import Contents, overlap_warning
+from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.continuing import starting_point, without_absent_fields
 from tfmeta.tagger.folder import check_destination
 from tfmeta.tagger.lineage import Lineage
 from tfmeta.tagger.material import DISTILLATION, TRAINING, VALIDATION, Data, Material, read_material
+from tfmeta.tagger.overlap import overlap_warning
 from tfmeta.tagger.tagger import Tagger
 from tfmeta.tagger.teaching import Teacher
 
@@ -29,7 +30,7 @@ def train(
     *,
     valid: Data | None = None,
     preset: str | Path | None = None,
-    from_model: str | Path | None = None,
+    from_model: Tagger | str | Path | None = None,
     out: str | Path | None = None,
     overwrite: bool = False,
     on_epoch: Callable[[dict[str, Any]], None] = lambda record: None,

@@ -215,6 +215,11 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except ValidationError as error:
         first = error.errors()[0]
+        if first["type"] == "extra_forbidden":
+            raise TfmetaError(
+                f'{folder} has the key "{first["loc"][-1]}", which this tfmeta does not know.\n'
+                f"Upgrade tfmeta or, if {MANIFEST} was edited, restore it."
+            ) from None
         raise damaged(folder, f"{MANIFEST}, {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 

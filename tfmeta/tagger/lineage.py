@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence
-from tfmeta.tagger.contents import Contents, fingerprints, seen_texts
+from tfmeta.tagger.contents import Contents
+from tfmeta.tagger.overlap import fingerprints, seen_texts
 from tfmeta.training.stages import Familiarity
 
 

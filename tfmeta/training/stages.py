@@ -54,14 +54,17 @@ def hold_out_each(
             again, part = (part[known[part] == kind] for kind in (Familiarity.VALIDATED, Familiarity.NEW))
         return np.union1d(again, part[hold_out(groups[part], encoded.inputs.lengths[part], share, seed)])
 
+    def without_copies(part: np.ndarray, others: np.ndarray) -> np.ndarray:
+        for numbers in (groups, encoded.wordings):
+            part = part[~np.isin(numbers[part], numbers[others])]
+        return part
+
     groups = encoded.groups if split == "text" else np.arange(len(encoded.groups))
     held = list(map(held_out, train))
     pairs = []
     for index, part in enumerate(train):
         elsewhere = np.concatenate([part[:0], *held[:index], *held[index + 1 :]])
-        pairs.append(
-            (part[~np.isin(part, held[index]) & ~np.isin(groups[part], groups[elsewhere])], held[index])
-        )
+        pairs.append((without_copies(part[~np.isin(part, held[index])], elsewhere), held[index]))
     return pairs
 
 
@@ -83,7 +86,7 @@ def make_stages(
             < FEWEST_OF_EACH_LABEL
         ):
             if recipe.validation_share or len(held):
-                log.info(
+                log.warning(
                     f"fewer than {FEWEST_OF_EACH_LABEL} new metaphors or literal words are there to "
                     "validate on, so the last epoch is kept and the threshold is not tuned."
                 )

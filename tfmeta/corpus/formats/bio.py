@@ -14,6 +14,7 @@ from tfmeta.errors import TfmetaError
 
 LINE = re.compile(r' *(\S+?) *?([\t,;|]| (?![ \t]))[ "]*([\w.-]+)[\s",;|]*')
 LABEL_HEADERS = ("label", "tag", "metaphor", "bio")
+DOCUMENT_START = re.compile(r'^[ "]*(?:-DOCSTART-|# newdoc\b)', re.MULTILINE)
 EMPTY_WORD = "_"  # CoNLL's sign for an empty cell; published files have labels without a word
 
 
@@ -36,13 +37,19 @@ def is_labelled_word(word: str, separator: str, label: str) -> bool:
 
 def read_bio(path: Path, builder: CorpusBuilder) -> None:
     name, separator = str(path), find_separator(read_start(path)) or "\t"
-    for filled, rows in groupby(split_rows(read_text(path), separator, path), lambda row: any(row[1])):
+    text = read_text(path)
+    # A single mark often just opens the file.
+    has_documents, document = len(DOCUMENT_START.findall(text)) > 1, 0
+    for filled, rows in groupby(split_rows(text, separator, path), lambda row: any(row[1])):
         words: list[str] = []
         labels, first = [], 0
         for line, cells in rows if filled else ():
             first = first or line
             label = cells[1] if len(cells) > 1 else ""
-            if cells[0] == "-DOCSTART-" or (cells[0].startswith("# ") and not label):
+            if cells[0][:1] in "-#" and DOCUMENT_START.match(" ".join(cells)):
+                document += 1
+                continue
+            if cells[0].startswith("# ") and not label:
                 continue
             if not (words or builder.texts) and column_name(label) in LABEL_HEADERS:
                 continue
@@ -52,4 +59,5 @@ def read_bio(path: Path, builder: CorpusBuilder) -> None:
                 )
             words.append(cells[0] or EMPTY_WORD)
             labels.append(parse_label(label, f"{name}, line {line}"))
-        builder.add(f"{name}, line {first}", None, words, labels)
+        ids = str(document), str(len(builder.texts.get(str(document), ())) + 1)
+        builder.add(f"{name}, line {first}", ids if has_documents else None, words, labels)

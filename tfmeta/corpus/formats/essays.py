@@ -1,5 +1,6 @@
 """A text per file, with M_ before metaphors: tokenised with a sentence per line, as in TOEFL, or prose."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -8,7 +9,10 @@ from pathlib import Path
 from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.documents import text_blocks
 from tfmeta.corpus.labels import MARK, MARKED_WORD, strip_marks
+from tfmeta.errors import some
 from tfmeta.limits import TOO_MANY_WORDS
+
+logger = logging.getLogger(__name__)
 
 Spans = tuple[tuple[int, int], ...]
 
@@ -21,7 +25,13 @@ PUNCTUATION_ATTACHED = re.compile(r"\w[,!?](?!\S)|[a-z]{4}\.(?!\S)|\w\.[ \t]*(?!
 def read_essays(files: Mapping[str, Path], builder: CorpusBuilder, listed: bool) -> None:
     """`listed` says that a token list names these texts, and so counts their lines and spaces."""
     texts = {text_id: "".join(text_blocks(path)) for text_id, path in files.items()}
-    marked = any(map(MARKED_WORD.search, texts.values()))
+    unmarked = [text_id for text_id, text in texts.items() if not MARKED_WORD.search(text)]
+    marked = len(unmarked) < len(texts)
+    if marked and not listed and (literal := [text_id for text_id in unmarked if texts[text_id].strip()]):
+        logger.warning(
+            f"{len(literal):,} of the {len(texts):,} texts have no M_ mark, and count as all literal: "
+            f"{some(literal)}. Move out any that nobody has annotated."
+        )
     tokenised = listed or (marked and sum(map(evidence_of_tokens, texts.values())) >= 0)
     for text_id, text in texts.items():
         path = files[text_id]

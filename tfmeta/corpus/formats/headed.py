@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from tfmeta.corpus.building import CorpusBuilder, some
+from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.formats import reviewed, sentence_rows, target_rows
 from tfmeta.corpus.formats.sentence_rows import Record
 from tfmeta.corpus.tables import Row, column_name, read_sheets
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, some
 
 TITLE_LINES = 10
 
@@ -89,5 +89,6 @@ def unknown_table(path: Path, top: list[list[str]]) -> TfmetaError:
     return TfmetaError(
         f"{path} is not a corpus in a format that tfmeta reads: its first row is "
         f"{some(repr(cell[:30]) for cell in top[0])}. A table needs a known header, such as "
-        f"{','.join(SHARED_TASK.columns)}, or just a word and its label on each line."
+        f"{','.join(SHARED_TASK.columns)}, or just a word and its label on each line. "
+        "To tag texts that a table holds, save each as its own .txt file."
     )

@@ -13,7 +13,8 @@ from tfmeta.downloads import TABLE_NAMES, resolve
 from tfmeta.errors import TfmetaError, suggest
 from tfmeta.features.tables import archives, binary, text
 from tfmeta.features.tables.index import FOREIGN, MOST_DIMENSIONS, MOST_ROW_BYTES, BadTable, Index
-from tfmeta.features.tables.table import Table, cache_entry, file_stamp
+from tfmeta.features.tables.table import Table, cache_entry
+from tfmeta.storage import file_stamp
 
 # Raise the number when an index comes to mean something else.
 _INDEX_ENTRY = "index-1.npz"
@@ -50,12 +51,16 @@ def open_table(name_or_path: str | Path) -> Table:
     except OSError as error:
         raise TfmetaError(f"{path} cannot be read ({error.strerror}).") from None
     stamp = tuple(arrays["stamps"][1].tolist())
-    table = Table(
-        path, Path(name_or_path).name, arrays["digest"].item(), unpacked, stamp, Index.from_arrays(arrays)
-    )
+    table = Table(path, arrays["digest"].item(), unpacked, stamp, Index.from_arrays(arrays))
     # Training that diverged leaves NaN nearly everywhere, so a few rows reveal it before any work is done.
     table.read_rows(np.unique(np.linspace(0, table.row_count - 1, _ROWS_TO_TRY, dtype=np.int64)))
     return table
+
+
+def refreshed(table: Table) -> Table:
+    """Open a table again if its file was replaced by an equal one, as when a model is saved over itself."""
+    again = open_table(table.path) if table.has_changed else table
+    return again if again.digest == table.digest else table
 
 
 def _build(path: Path, unpacked: Path) -> Arrays:

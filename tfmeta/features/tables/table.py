@@ -12,7 +12,7 @@ import numpy as np
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features.tables.index import FLOAT, BadTable, Index, Subwords, shown
-from tfmeta.storage import cache_folder
+from tfmeta.storage import cache_folder, file_stamp
 
 _ROWS_AT_ONCE = 16_384
 
@@ -22,19 +22,12 @@ def cache_entry(table: Path, kind: str) -> Path:
     return cache_folder("tables") / f"{hashlib.sha256(os.fsencode(table.resolve())).hexdigest()[:24]}.{kind}"
 
 
-def file_stamp(path: Path) -> tuple[int, ...]:
-    """Return the file's length and the two times that any write, or a copy onto it, changes."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 @dataclass(frozen=True)
 class Table:
     """A matrix with a row per word and then, for fastText, a row per subword bucket."""
 
-    # The file as the user has it, and the name to ask for it by: that of the file or of a download.
+    # The file as the user has it.
     path: Path
-    name: str
     # Identifies the content, wherever it lies and whether or not it is compressed.
     digest: str
     # The file that rows are read from: `path`, or its unpacked copy.
@@ -59,6 +52,10 @@ class Table:
     def row_count(self) -> int:
         return self.word_count + (self.subwords.buckets if self.subwords else 0)
 
+    @property
+    def has_changed(self) -> bool:
+        return not self.unpacked.exists() or file_stamp(self.unpacked)[:2] != self.stamp[:2]
+
     def words(self, start: int, stop: int) -> list[bytes]:
         """Return the words of these rows, as the file spells them."""
         spellings = self.index.spellings.data
@@ -77,7 +74,7 @@ class Table:
         rows = np.asarray(rows, np.int64)
         # Plain reads: a memory map would keep every page around a row resident.
         with FileIO(self.unpacked) as file:
-            if file_stamp(self.unpacked)[:2] != self.stamp[:2]:
+            if self.has_changed:
                 raise TfmetaError(f"{self.path} changed while it was in use.\nRun the command again.")
             vectors = self._parse(file, rows) if self.index.format == "text" else self._read(file, rows)
         sound = np.isfinite(vectors).all(axis=1)
