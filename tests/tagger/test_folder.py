@@ -10,6 +10,7 @@ import pytest
 import tfmeta
 from tfmeta import TfmetaError
 from tfmeta.tagger import folder
+from tfmeta.tagger.continuing import starting_point
 from tfmeta.tagger.overlap import seen_texts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -57,6 +58,13 @@ def test_a_table_that_is_swapped_under_an_open_model_is_noticed(model, small_tab
     (model / "tables" / "0").write_text(small_table.read_text().replace("-", ""))
     with pytest.raises(TfmetaError, match="changed while it was in use"):
         probabilities(tagger)
+
+
+def test_going_on_is_gentle_unless_told_otherwise(model):
+    tagger = tfmeta.load(model)
+    gentle, _ = starting_point(None, {}, tagger)
+    assert (tagger.recipe.learning_rate, gentle.learning_rate, gentle.fewest_batches) == (0.004, 0.001, 1)
+    assert starting_point(None, {"learning_rate": 0.01}, model)[0].learning_rate == 0.01
 
 
 def test_a_foreign_or_newer_folder_is_refused(model, tmp_path):

@@ -153,8 +153,26 @@ def test_averaging_keeps_the_mean_of_later_epochs(demo):
     learner = learner_for([demo], **QUICK | {"epochs": 4}, averaging=0.9, validation_share=0)
     network, epochs = learner.trainers[0].network, []
     fitted = learner.fit([np.arange(99)], seed=0, on_epoch=lambda _: epochs.append(network.get_weights()))
-    for name, weight in fitted.weights[0].items():
+    for name, weight in learner.used.narrowed(fitted.weights[0]).items():
         np.testing.assert_allclose(weight, np.mean([epoch[name] for epoch in epochs[1:]], axis=0), atol=1e-6)
+
+
+def test_several_threads_train_the_same_weights_each_time(demo):
+    learner = learner_for([demo], epochs=2, fewest_batches=1, batch_size=128)
+    first, *others = (learner.fit([np.arange(400)], seed=0).weights for _ in range(3))
+    np.testing.assert_equal(others, [first, first])
+
+
+def test_going_on_keeps_the_rows_of_words_that_the_new_corpus_lacks(demo):
+    old, new = (replace(demo, texts=texts) for texts in (demo.texts[:9], demo.texts[50:]))
+    first = learner_for([old], **QUICK)
+    start = first.fit([np.arange(len(old.sentences))], seed=0)
+    second = Learner(first.recipe, encode_corpora(first.recipe, [new]), start)
+    fitted = second.fit([np.arange(len(new.sentences))], seed=0)
+    before, after = (each.weights[0]["bilstm_embedding.0"] for each in (start, fitted))
+    changed = np.flatnonzero((before != after).any(axis=1))
+    assert len(changed) > 100 and np.isin(changed, second.used.rows).all()
+    assert after[np.setdiff1d(first.used.rows, second.used.rows)].any()
 
 
 def test_a_loss_that_turns_nan_is_reported(demo):

@@ -49,6 +49,7 @@ class InputSizes:
     # For each metadata field its number of codes, or 0 for a number.
     fields: dict[str, int]
     architecture: Architecture | None = None
+    hash_rows: int = HASH_ROWS
 
 
 def joined(parts: list[Tensor]) -> Tensor:
@@ -131,7 +132,7 @@ class Branch:
         recipe = self.recipe
         features = [inputs[VECTORS]] if recipe.vectors else []
         if recipe.learns_words:
-            embedding = self.layer("embedding", HashedEmbedding, HASH_ROWS, recipe.embedding_size)
+            embedding = self.layer("embedding", HashedEmbedding, self.sizes.hash_rows, recipe.embedding_size)
             features = [embedding(inputs[HASHES])]
         if recipe.characters:
             spelling = self.layer(

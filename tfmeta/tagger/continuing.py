@@ -23,12 +23,12 @@ SHAPE_KEYS = (
     *("encoder", "pretrained", "pretrained_layers"),
     *("lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
 )
-# At the rates that first trained it, a few sentences would undo what a pretrained encoder has learned.
-GENTLY = {
+# At the rates that first trained it, a few sentences would undo what a model has learned.
+HIGHEST_RATE = 1e-3
+FOR_ENCODERS = {
     "transformer_learning_rate": 2e-5,
     "learning_rate": 1e-4,
     "batch_size": 16,
-    "fewest_batches": 1,
     "epochs": 3,
 }
 
@@ -45,8 +45,9 @@ def starting_point(
         start = read_folder(from_model, wanted.vectors, wanted.contextual)
     found = {"vectors": start.recipe.vectors, "contextual": start.recipe.contextual}
     # Its teacher has done its work.
-    kept = start.recipe.override({"teacher": "", "unlabelled": ()})
-    kept = kept.override(GENTLY) if start.pretrained else kept
+    changes: dict[str, Any] = {"teacher": "", "unlabelled": ()}
+    changes |= {"fewest_batches": 1, "learning_rate": min(start.recipe.learning_rate, HIGHEST_RATE)}
+    kept = start.recipe.override(changes | (FOR_ENCODERS if start.pretrained else {}))
     recipe = (wanted if preset else kept.override(settings)).override(found)
     for key in SHAPE_KEYS:
         if getattr(recipe, key) != getattr(start.recipe, key):

@@ -19,6 +19,7 @@ from tfmeta.training.quantising import Restored, quantised
 from tfmeta.training.stages import hold_out_each, make_stages
 from tfmeta.training.targets import make_targets
 from tfmeta.training.trainer import Record, Trainer, Validation, threshold_for
+from tfmeta.training.used_rows import UsedRows
 
 
 @dataclass
@@ -54,15 +55,14 @@ class Learner:
             own.name: 0 if own.numeric else len({"", *own.values, *map(plain, self.values[own.name])})
             for own in self.fields
         }
-        sizes = InputSizes(
-            encoded.inputs.widths, room, encoded.pretrained.architecture if encoded.pretrained else None
-        )
-        self.arrays = on_device(encoded.inputs)
+        self.used = UsedRows(encoded.inputs)
+        architecture = encoded.pretrained.architecture if encoded.pretrained else None
+        sizes = InputSizes(encoded.inputs.widths, room, architecture, len(self.used.rows))
+        self.arrays = on_device(self.used.inputs)
         self.targets = make_targets(recipe, encoded)
         members = member_recipes(recipe)
         distinct = {
-            own: Trainer(own, sizes, encoded.inputs, self.arrays, self.targets)
-            for own in dict.fromkeys(members)
+            own: Trainer(own, sizes, self.used, self.arrays, self.targets) for own in dict.fromkeys(members)
         }
         self.trainers = [distinct[member] for member in members]
 
@@ -100,8 +100,9 @@ class Learner:
         for member, trainer in enumerate(self.trainers):
             rng = np.random.default_rng([seed, member])
             trainer.reset(int(rng.integers(2**31)))
-            if self.start:
-                trainer.network.set_weights(self.start.weights[member])
+            start = self.start.weights[member] if self.start else None
+            if start:
+                trainer.network.set_weights(self.used.narrowed(start))
             elif encoded.pretrained:
                 trainer.network.set_pretrained(encoded.pretrained.weights)
             trainer.network.set_scales(fields)
@@ -110,7 +111,7 @@ class Learner:
                 for record in trainer.train(stage.parts, metadata, validations[number], rng, path):
                     fitted.history.append({"member": member, "stage": number} | record)
                     on_epoch(fitted.history[-1])
-            weights = trainer.network.get_weights()
+            weights = trainer.held = self.used.widened(trainer.network.get_weights(), start)
             fitted.weights.append(Restored(quantised(weights)) if recipe.weight_bits == 8 else weights)
         if last := validations[-1]:
             fitted.threshold = threshold_for(self.recipe, last.gold, self.answer(last.questions, fitted))

@@ -18,6 +18,8 @@ from tfmeta.training.updaters import Updater
 Arrays = Mapping[str, Tensor]
 # Python sees Ctrl-C only between calls.
 BATCHES_PER_CALL, PRETRAINED_BATCHES_PER_CALL = 64, 1
+# Compiling takes longer than it saves on weights that are smaller than this on average.
+LEAST_COMPILED_SIZE = 2**14
 COMPILES_EACH_SHAPE = False
 
 
@@ -77,6 +79,15 @@ def prediction_loop(network: Network) -> Callable[[Arrays, Plan], np.ndarray]:
     return TracedOnce(predict)
 
 
+def merged(gradient: Tensor) -> Tensor:
+    """Name each row of a sparse gradient once. Threads would add to a repeated one in any order."""
+    if not isinstance(gradient, tf.IndexedSlices):
+        return gradient
+    rows, places = tf.unique(gradient.indices)
+    sums = tf.math.unsorted_segment_sum(gradient.values, places, tf.size(rows))
+    return tf.IndexedSlices(sums, rows, gradient.dense_shape)
+
+
 def training_loop(
     network: Network, updaters: list[Updater], fixed_steps: int, precision: str
 ) -> Callable[[Arrays, Plan], np.ndarray]:
@@ -84,10 +95,15 @@ def training_loop(
     def update(updater: Updater) -> Callable[[list[Tensor], Tensor], None]:
         def apply(gradients: list[Tensor], rate: Tensor) -> None:
             updater.optimizer.learning_rate = rate
-            updater.optimizer.apply(gradients, updater.weights)
+            updater.optimizer.apply(list(map(merged, gradients)), updater.weights)
 
+        if (
+            updater.sparse
+            or np.mean([np.prod(weight.shape) for weight in updater.weights]) < LEAST_COMPILED_SIZE
+        ):
+            return apply
         # Compiled, an update is one pass over the weights instead of a dozen.
-        return apply if updater.sparse else tf.function(apply, jit_compile=True, autograph=False)
+        return tf.function(apply, jit_compile=True, autograph=False)
 
     updates = [update(updater) for updater in updaters]
 

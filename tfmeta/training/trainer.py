@@ -8,7 +8,6 @@ import numpy as np
 from keras import ops
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import Inputs
 from tfmeta.features.fields import UNKNOWN
 from tfmeta.network.builder import InputSizes, Network
 from tfmeta.network.gathering import Tensor
@@ -19,6 +18,7 @@ from tfmeta.training.checkpoints import Checkpoint, Progress
 from tfmeta.training.prediction import Predictor, Questions, add_metadata, loops, window_steps
 from tfmeta.training.targets import Targets, metaphor_weight
 from tfmeta.training.updaters import epoch_rates, make_updaters
+from tfmeta.training.used_rows import UsedRows
 
 Record = dict[str, Any]
 
@@ -50,12 +50,12 @@ class Trainer:
         self,
         recipe: Recipe,
         sizes: InputSizes,
-        inputs: Inputs,
+        used: UsedRows,
         arrays: Mapping[str, Tensor],
         targets: Targets,
     ) -> None:
         self.recipe, self.sizes, self.targets = recipe, sizes, targets
-        self.inputs, self.arrays = inputs, arrays
+        self.used, self.inputs, self.arrays = used, used.inputs, arrays
         self.network = Network(recipe, sizes, cudnn=loops.on_gpu())
         self.predictor = Predictor(self.network)
         self.updaters = make_updaters(recipe, self.network)
@@ -66,6 +66,7 @@ class Trainer:
         self.loop = loops.training_loop(self.network, self.updaters, self.fixed_steps, precision)
         self.fresh_seed: int | None = None
         self.fresh: list[Tensor] = []
+        # The weights that the network holds now, if they are a fitted member's.
         self.held: Mapping[str, np.ndarray] | None = None
 
     def reset(self, seed: int) -> None:
@@ -162,7 +163,7 @@ class Trainer:
 
     def predict(self, weights: Mapping[str, np.ndarray], questions: Questions) -> np.ndarray:
         if weights is not self.held:
-            self.network.set_weights(weights)
+            self.network.set_weights(self.used.narrowed(weights))
             self.held = weights
         return self.predictor(self.arrays, questions)
 
