@@ -12,12 +12,14 @@ import pickle
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
 from tfmeta.recipes import PRESETS, load_recipe
 
 SENTENCES, COMPARED = 3200, 50
+WITH_CUDNN = ("fast", "kumar", "kumar-toefl")  # also timed with the recurrence that TensorFlow uses on a GPU
 
 
 def prepare(folder, corpus_path, vectors):
@@ -42,17 +44,19 @@ def seconds(work):
     return time.perf_counter() - began
 
 
-def measure(path, compiled, turn):
+def measure(path, cudnn, compiled, turn):
     """All presets compile at once. Then each has the GPU to itself while it is timed."""
     import jax
     from peers.stock_keras import stock_epoch
 
     from tfmeta.scoring.metrics import score
+    from tfmeta.training import jax_loops
     from tfmeta.training.learner import Learner
 
     recipe, encoded = pickle.loads(path.read_bytes())
     sentences = np.arange(len(encoded.texts))
-    learner = Learner(recipe, encoded)
+    with patch.object(jax_loops, "uses_cudnn", lambda: cudnn):
+        learner = Learner(recipe, encoded)
     fitted = learner.fit([sentences], seed=0)
     on_gpu = learner.predict(sentences[:COMPARED], fitted)
     with jax.default_device(jax.devices("cpu")[0]):
@@ -66,7 +70,12 @@ def measure(path, compiled, turn):
     compiled.wait()
     with turn:
         rates = {name: round(len(encoded.labels) / seconds(epoch)) for name, epoch in epochs.items()}
-    result = {"preset": path.stem, "device": jax.devices()[0].device_kind, "words_per_second": rates}
+    result = {
+        "preset": path.stem,
+        "cudnn": cudnn,
+        "device": jax.devices()[0].device_kind,
+        "words_per_second": rates,
+    }
     result["losses"] = [round(record["loss"], 4) for record in fitted.history]
     result["training_f1"] = score(encoded.labels[: len(on_gpu)], on_gpu >= 0.5).f1
     print(json.dumps(result | {"largest_difference": float(np.abs(on_gpu - on_cpu).max())}), flush=True)
@@ -74,9 +83,11 @@ def measure(path, compiled, turn):
 
 def run(folder):
     os.environ |= {"KERAS_BACKEND": "jax", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_enable_triton_gemm=false")  # or compiling takes minutes
     context, paths = multiprocessing.get_context("spawn"), sorted(folder.glob("*.pickle"))
-    shared = context.Barrier(len(paths), timeout=600), context.Lock()
-    processes = [context.Process(target=measure, args=(path, *shared)) for path in paths]
+    cases = [(path, False) for path in paths] + [(path, True) for path in paths if path.stem in WITH_CUDNN]
+    shared = context.Barrier(len(cases), timeout=600), context.Lock()
+    processes = [context.Process(target=measure, args=(*case, *shared)) for case in cases]
     for process in processes:
         process.start()
     for ended in multiprocessing.connection.wait([process.sentinel for process in processes]):

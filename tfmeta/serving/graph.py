@@ -21,7 +21,7 @@ from tfmeta.serving.signature import LENGTH, METADATA_KNOWN, METAPHOR, PROBABILI
 from tfmeta.serving.strings import Composer, FieldEncoder, lookup_table, split_on_spaces, valid_utf8
 from tfmeta.tagger.engine import Engine
 from tfmeta.training.batching import LEAST_PREDICTION_COST
-from tfmeta.training.prediction import SLOTS_PER_PREDICTION
+from tfmeta.training.prediction import slots_per_prediction
 from tfmeta.training.steps import FIELD, Batch, batch_probabilities
 
 Tensors = Mapping[str, tf.Tensor]
@@ -145,7 +145,7 @@ class ServingGraph:
         # Empty sentences come first, and are left out.
         order = tf.argsort(slots, stable=True)[tf.math.count_nonzero(lengths == 0, dtype=tf.int32) :]
         costs = tf.cumsum(tf.maximum(tf.gather(slots, order), LEAST_PREDICTION_COST))
-        sizes = tf.unique_with_counts(costs // SLOTS_PER_PREDICTION).count
+        sizes = tf.unique_with_counts(costs // slots_per_prediction(self.engine.networks[0].windowing)).count
         ends = tf.cumsum(sizes)
 
         def step(index: tf.Tensor, results: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

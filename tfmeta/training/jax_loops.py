@@ -24,6 +24,11 @@ def on_gpu() -> bool:
     return jax.default_backend() == "gpu"
 
 
+def uses_cudnn() -> bool:
+    """Compiled, our own recurrence is faster."""
+    return False
+
+
 def has_bfloat16() -> bool:
     return on_gpu() and float(jax.devices()[0].compute_capability) >= 8
 

@@ -15,7 +15,12 @@ from tfmeta.training.steps import FIELD
 
 loops = importlib.import_module(f"tfmeta.training.{keras.backend.backend()}_loops")
 
-SLOTS_PER_PREDICTION, SLOTS_PER_GPU_PREDICTION = 2048, 16_384
+SLOTS_PER_GPU_PREDICTION = 16_384
+
+
+def slots_per_prediction(windowing: Windowing | None) -> int:
+    """On a processor. A recurrence gains from wide steps; a pretrained encoder would only need memory."""
+    return 2048 if windowing else 4096
 
 
 def on_device(inputs: Inputs) -> dict[str, Tensor]:
@@ -43,7 +48,7 @@ class Questions:
         metadata: Mapping[str, np.ndarray],
         windowing: Windowing | None,
     ) -> None:
-        size = SLOTS_PER_GPU_PREDICTION if loops.on_gpu() else SLOTS_PER_PREDICTION
+        size = SLOTS_PER_GPU_PREDICTION if loops.on_gpu() else slots_per_prediction(windowing)
         stretches, batches = prediction_batches(inputs, sentences, size)
         self.plan: Plan = make_plan(inputs, stretches, batches, window_steps(windowing), windowing)
         for field, values in metadata.items():

@@ -27,6 +27,11 @@ def on_gpu() -> bool:
     return bool(tf.config.list_logical_devices("GPU"))
 
 
+def uses_cudnn() -> bool:
+    """Our own recurrence is not compiled here, and would launch dozens of kernels at each step."""
+    return on_gpu()
+
+
 def has_bfloat16() -> bool:
     if gpus := tf.config.get_visible_devices("GPU"):
         return tf.config.experimental.get_device_details(gpus[0]).get("compute_capability", (0,)) >= (8,)

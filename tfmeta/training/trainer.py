@@ -56,7 +56,7 @@ class Trainer:
     ) -> None:
         self.recipe, self.sizes, self.targets = recipe, sizes, targets
         self.used, self.inputs, self.arrays = used, used.inputs, arrays
-        self.network = Network(recipe, sizes, cudnn=loops.on_gpu())
+        self.network = Network(recipe, sizes, cudnn=loops.uses_cudnn())
         self.predictor = Predictor(self.network)
         self.updaters = make_updaters(recipe, self.network)
         windowing, precision = self.network.windowing, recipe.precision
