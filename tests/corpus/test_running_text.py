@@ -72,6 +72,11 @@ def test_spans_are_the_words_and_only_white_space_is_dropped(text):
             "Aims\n- lower prices\n  * more hope\nin the year\n1990. Yes",
             ["Aims", "- lower prices", "* more hope in the year 1990 .", "Yes"],
         ),
+        ("We need:\r- hope", ["We need :", "- hope"]),
+        (
+            "Prices climbed\n- or so we heard -\nby\n12. Then they fell",
+            ["Prices climbed - or so we heard - by 12 .", "Then they fell"],
+        ),
         (" \n\t", []),
     ],
 )

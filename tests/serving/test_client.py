@@ -16,7 +16,7 @@ from tfmeta.cli.tag import FORMATS
 from tfmeta.corpus.reading import DEMO
 from tfmeta.serving import connection
 from tfmeta.serving.client import RemoteTagger
-from tfmeta.tagger import tagger as tagger_module
+from tfmeta.tagger import texts
 
 TEXT = "Él doesn’t see\r\nthe 🌊 point of a cafe\u0301.\r\n\r\nTime flies. " + "And on " * 300
 ROW = {"tokens": "We see it", "pos": "PRP VB PRP", "l1": "ITA", "text_length": 120}
@@ -152,7 +152,7 @@ def test_one_output_never_mixes_two_versions(server, refusal, monkeypatch):
         server.version = len(server.requests)
         return 200, reply
 
-    monkeypatch.setattr(tagger_module, "TOKENS_AT_ONCE", 5)
+    monkeypatch.setattr(texts, "TOKENS_AT_ONCE", 5)
     server.fault = publish
     assert "another version" in refusal(server.url)
     assert len(server.requests) == 2

@@ -19,7 +19,8 @@ FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
 ENDINGS = {name: name for name in FORMATS} | {"htm": "html", "ndjson": "jsonl"}
 # Other programs would take text under these endings for a damaged file.
 FOREIGN_ENDINGS = ("doc", "docx", "odt", "rtf", "pdf", "xls", "xlsx", "ods", "tsv", "json", "xml")
-SENTENCE = re.compile(r"[^/\\ ]* [^/\\]*(?<!\.txt)(?<!\.docx)")
+# Three words or more, with no folder and no file ending.
+SENTENCE = re.compile(r"(?!.*\.\w+$)(?:[^/\\ ]++ ++){2}[^/\\]+")
 
 
 @click.command("tag")
@@ -70,17 +71,7 @@ def command(
     format = format or (format_of(out) if out else "text")
     if track and format != "answer":
         raise TfmetaError("--track chooses the token list of --format answer, and does nothing without it.")
-    if out and out.is_file():
-        if any(Path(path).exists() and out.samefile(path) for path in paths):
-            raise TfmetaError(
-                f"{out} is an input, and its text or labels would be lost. Choose another --out."
-            )
-        if not overwrite:
-            raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
-    for path in paths:
-        # Path.exists fails for a sentence that is too long to be a name.
-        if SENTENCE.fullmatch(path) and not os.path.lexists(path):
-            raise TfmetaError(f'There is no file "{path[:60]}". To tag a sentence: echo "TEXT" | tfmeta tag')
+    check_places(paths, out, overwrite)
     tagger = open_tagger(model, server, timeout)
     fields = [field.name for field in tagger.fields]
     texts = read_texts(paths, **reading, fields=fields, tracks=format == "answer")
@@ -98,6 +89,18 @@ def command(
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
     with atomic_file(out) as draft, draft.open("w", encoding=encoding, newline="") as stream:
         write_tagged(sentences, format, stream, words=words, track=track)
+
+
+def check_places(paths: tuple[str, ...], out: Path | None, overwrite: bool) -> None:
+    for path in paths:
+        # Path.exists fails for a sentence that is too long to be a name.
+        if SENTENCE.fullmatch(path) and not os.path.lexists(path):
+            raise TfmetaError(f'There is no file "{path[:60]}". To tag a sentence: echo "TEXT" | tfmeta tag')
+    if out and out.is_file():
+        if any(Path(path).exists() and out.samefile(path) for path in paths):
+            raise TfmetaError(f"{out} is an input, which would be lost. Choose another --out.")
+        if not overwrite:
+            raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
 
 
 def format_of(out: Path) -> str:

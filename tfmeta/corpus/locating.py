@@ -20,14 +20,15 @@ from tfmeta.errors import TfmetaError, some
 logger = logging.getLogger(__name__)
 
 Kind = Literal["text", "table", "bio", "jsonl"]
+TEXT_ENDINGS = (".txt", ".text", ".md", ".docx")
 KINDS: dict[str, Kind] = {
-    **dict.fromkeys(["", ".txt", ".text", ".md", ".docx"], "text"),
+    **dict.fromkeys(["", *TEXT_ENDINGS], "text"),
     **dict.fromkeys([".csv", ".tsv", ".xlsx", ".conll", ".bio", ".iob"], "table"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
 }
 ESSAY_FOLDERS = ("essays_with_labels", "essays")  # the first that exists is read
 CELL = re.compile(r'[^\s",;|]+')
-ABOUT_THE_DATA = ("readme", "license", "licence")
+ABOUT_THE_DATA = re.compile(r"(?i:readme)\b|LICEN[CS]E\b|(?i:licen[cs]e)(\.|$)")
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,14 @@ def accompanies_corpus(path: Path) -> bool:
     """Tell a token list, a metadata table or a read-me. An essay may be called Golden proverbs.txt."""
     if track_of_file(path):
         return path.suffix.lower() != ".txt" or any(map(is_token_id, CELL.findall(read_start(path))[:50]))
-    return path.name.lower() in TABLE_NAMES or path.stem.lower() in ABOUT_THE_DATA
+    return path.name.lower() in TABLE_NAMES or bool(ABOUT_THE_DATA.match(path.name))
 
 
 def locate_in_folder(folder: Path) -> Location:
     files = [path for path in files_in(folder) if not accompanies_corpus(path)]
     for name in ESSAY_FOLDERS:
         if (folder / name).is_dir():
-            if outer := [
-                path.name for path in files if path.suffix and KINDS.get(path.suffix.lower()) == "text"
-            ]:
+            if outer := [path.name for path in files if path.suffix.lower() in TEXT_ENDINGS]:
                 logger.warning(f"In {folder}, only {name}/ is read, not {some(outer)}.")
             inner = locate_in_folder(folder / name)
             return replace(inner, path=folder) if inner.texts else inner

@@ -14,9 +14,20 @@ from tfmeta.corpus.model import UNLABELLED, Sentence
 from tfmeta.limits import check_sentence
 
 BULLETS = "•‣⁃⁌⁍■-◿★☆➢-➤"
-LIST_MARK = rf"[{BULLETS}]|(?:[-*+]|[0-9]{{1,2}}[.)])(?=[ \t]+\S)"
-PARAGRAPH_END = re.compile(rf"(?>\r{{0,2}}\n|\r)[^\S\r\n]*+(?:[\r\n]|(?={LIST_MARK}))|\u2029")
-NUMBERED = re.compile(r"\s*[0-9]{1,2}\.[ \t]")
+ITEM = r"[ \t]*+ (?: [-*+] | [0-9]{1,2}[.)] ) [ \t]++ \S"
+PARAGRAPH_END = regex.compile(
+    rf"""
+      (?> \r{{0,2}}\n | \r )
+      (?: [^\S\r\n]*+ (?: [\r\n] | (?=[{BULLETS}]) )
+        # Wrapped prose too can have a line that starts like a typed list's item, so it needs company.
+        | (?= {ITEM} ) (?: (?= [^\r\n]*+ [\r\n]++ {ITEM} )
+                         | (?<= (?: [.:!?] | (?<![^\r\n]) {ITEM} [^\r\n]* ) [\r\n]+ ) )
+      )
+    | \u2029
+    """,
+    regex.VERBOSE,
+)
+NUMBERED = re.compile(r"\s*+[0-9]{1,2}\.[ \t]")
 # sentencex ends a sentence at a line break, and never inside quotation marks, brackets or a list item.
 # So it sees none of them.
 HIDDEN = re.compile(rf"""[{BULLETS}\s"“”„‘«»()\[\]{{}}*_`\ud800-\udfff]|(?<!\w)['’]|['’](?!\w)""")
@@ -89,7 +100,7 @@ def sentence_words(text: str, offset: int, name: object) -> Iterator[Words]:
 def sentence_starts(text: str) -> Iterator[int]:
     for start, end in pairwise([0, *(match.end() for match in PARAGRAPH_END.finditer(text)), len(text)]):
         yield start
-        if number := NUMBERED.match(text, start):  # its full stop ends nothing
+        if number := NUMBERED.match(text, start, end):  # its full stop ends nothing
             start = number.end()
         paragraph = text[start:end]
         for found in sentencex.get_sentence_boundaries("en", HIDDEN.sub(" ", paragraph))[1:]:

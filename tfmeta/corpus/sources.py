@@ -85,9 +85,8 @@ def sources_at(
         return [(text, iter(text.sentences)) for text in corpus.texts]
     else:
         streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
-    rows = find_metadata(
-        location.folders if location and metadata else (), streams, metadata_file, columns
-    ).rows
+    folders = location.folders if location and metadata else ()
+    rows = find_metadata(folders, streams, metadata_file, columns).rows
     return [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
 
 

@@ -14,6 +14,7 @@ from tfmeta.corpus.pos import is_content_word
 from tfmeta.corpus.tables import column_name
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError, suggest
+from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
 
 log = logging.getLogger(__name__)
@@ -110,5 +111,5 @@ class TextTagger(ABC):
         """Say, once for these fields, that at least one of the values is new to the model."""
         if tuple(suspects) not in self._noticed:
             self._noticed.add(tuple(suspects))
-            values = " or ".join(f'{name} = "{value}"' for name, value in suspects.items())
+            values = " or ".join(f'{name} = "{sendable(value)}"' for name, value in suspects.items())
             log.warning(f"training never saw {values}. This and any other such value count as unknown.")
