@@ -1,5 +1,6 @@
 """How to time each feature through the command line, the Python API and the export. features.py chooses."""
 
+import gc
 import io
 import time
 from functools import cache, cached_property
@@ -42,6 +43,7 @@ class Timing(NamedTuple):
 
 
 def timed(function):
+    gc.collect()  # or one row pays for the garbage of those before it
     began = time.perf_counter()
     function()
     return Measured(time.perf_counter() - began)
@@ -107,8 +109,10 @@ class Case:
         return Timing(measured, "import + matrix rate" if imports else "matrix rate", floor, words, importing)
 
     def reading(self, door, measured, *files):
-        floor = run_python(FLOORS, "csv", *files) if door == "cli" else timed(lambda: read_rows(*files))
-        return Timing(measured, "csv module", floor.seconds, len(self.sample.words))
+        def floor():
+            return run_python(FLOORS, "csv", *files) if door == "cli" else timed(lambda: read_rows(*files))
+
+        return Timing(measured, "csv module", min(floor().seconds for _ in range(3)), len(self.sample.words))
 
     def help(self, door):
         return Timing(min(run_tfmeta("--help") for _ in range(3)), "import", import_seconds())
