@@ -82,7 +82,7 @@ def check(name: str, wheel: Path, folder: Path, uv: bool) -> str:
         run(programs / "python", "-c", f"import {EXTRAS[name]}", folder=folder)
         return f"imported {EXTRAS[name]}"
     source = wheel.as_uri() if name == "wheel" else f"git+{(wheel.parent / 'clone').as_uri()}"
-    tagged = use(install(f"tfmeta @ {source}", folder, uv), folder)
+    tagged = use(install(source, folder, uv), folder)
     if "M_" not in tagged:
         raise Failed(f"tag marked nothing: {tagged}")
     return f"tag gave: {tagged}"
