@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tfmeta.corpus.sources import read_texts
+from tfmeta.corpus.sources import read_any, read_texts
 from tfmeta.errors import TfmetaError
 
 
@@ -94,3 +94,11 @@ def test_texts_beside_an_essays_folder_are_named(write, tmp_path, caplog):
     write("essays/a.txt", "One.")
     write("late.txt", "Two.")
     assert list(read(tmp_path)) == ["a"] and "not late.txt" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["Hope died.", "Hope M_died."])
+def test_any_input_is_looked_at_once(text, write, tmp_path, caplog):
+    write("a.txt", text)
+    write("photo.png", "")
+    corpus = read_any(tmp_path, metadata_file=None, columns={}, tokens={})
+    assert (corpus.words, caplog.text.count("not photo.png")) == (["Hope", "died", "."], 1)

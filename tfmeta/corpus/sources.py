@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tfmeta.corpus.documents import text_blocks
 from tfmeta.corpus.files import decode_blocks
@@ -15,7 +14,7 @@ from tfmeta.corpus.locating import Location, by_text_id, locate
 from tfmeta.corpus.metadata import TEXT_LENGTH
 from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus, Sentence, Text
-from tfmeta.corpus.reading import read_corpus, read_location
+from tfmeta.corpus.reading import read_location
 from tfmeta.corpus.running_text import split_blocks
 from tfmeta.corpus.tables import column_name
 from tfmeta.corpus.tracks import find_token_lists
@@ -60,11 +59,19 @@ def read_texts(
     return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields or ()) else sources
 
 
-def read_any(path: Path | str, **reading: Any) -> Corpus:
+def read_any(
+    path: Path | str,
+    *,
+    metadata_file: Path | str | None,
+    columns: Mapping[str, str],
+    tokens: Mapping[str, Path | str],
+) -> Corpus:
     """Read anything that `tag` takes, running text included, as a corpus."""
-    if (location := locate_all([path])[0]) and is_corpus(location, reading.get("tokens") or {}):
-        return read_corpus(path, **reading)
-    corpus = Corpus(Path(path).name, tuple(held_whole(source)[0] for source in read_texts([path], **reading)))
+    (location,) = locate_all([path])
+    if location and is_corpus(location, tokens):
+        return read_location(location, metadata_file, columns, tokens)
+    sources = running_texts(location, metadata_file, columns, metadata=True)
+    corpus = Corpus(Path(path).name, tuple(held_whole(source)[0] for source in sources))
     if not corpus.sentences:
         raise TfmetaError(f"{path} holds no words. Check that it was saved in full.")
     return corpus
@@ -78,11 +85,17 @@ def sources_at(
     tracks: bool,
     metadata: bool,
 ) -> list[Source]:
-    if location is None:
-        streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin"), "stdin")}
-    elif is_corpus(location, tokens):
+    if location and is_corpus(location, tokens):
         corpus = read_location(location, metadata_file, columns, tokens, tracks, metadata)
         return [(text, iter(text.sentences)) for text in corpus.texts]
+    return running_texts(location, metadata_file, columns, metadata)
+
+
+def running_texts(
+    location: Location | None, metadata_file: Path | str | None, columns: Mapping[str, str], metadata: bool
+) -> list[Source]:
+    if location is None:
+        streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin"), "stdin")}
     else:
         streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
     folders = location.folders if location and metadata else ()

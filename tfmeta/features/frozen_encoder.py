@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfmeta.features.conversion import architecture_of
+from tfmeta.features.encoded import sendable
 from tfmeta.features.padding import map_batches
 from tfmeta.features.pretrained import MOST_PIECES_PER_WORD
 from tfmeta.features.windows import Windowing, cover
@@ -34,7 +35,7 @@ class FrozenEncoder:
 
     def pieces(self, words: list[str]) -> dict[str, list[int]]:
         """Without the space before it, a word would be split as if it went on from another."""
-        found = self.tokenizer([" " + word.encode(errors="replace").decode() for word in words])
+        found = self.tokenizer([" " + sendable(word) for word in words])
         # A word of invisible characters may have no pieces at all.
         return {
             word: list(ids[:MOST_PIECES_PER_WORD]) or [self.tokenizer.pad_token_id]

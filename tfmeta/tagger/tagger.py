@@ -47,7 +47,7 @@ class Tagger(TextTagger):
 
     def model_inputs(self, sentences: Sequence[Sequence[str]], metadata: Metadata = None) -> dict[str, Any]:
         """Return the arrays that `model` takes for the tokenised sentences of one text."""
-        if not sentences or any(isinstance(words, str) or not words for words in sentences):
+        if not len(sentences) or any(isinstance(words, str) or not len(words) for words in sentences):
             raise TfmetaError('model_inputs takes a list of words for each sentence: [["Time", "flies"]].')
         text = Text("text", tuple(Sentence("", tuple(words), ()) for words in sentences))
         values = self._field_inputs(text, metadata)
