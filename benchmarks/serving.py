@@ -19,10 +19,10 @@ import tfmeta
 from tfmeta.corpus import Text
 from tfmeta.corpus.reading import DEMO
 from tfmeta.corpus.sources import read_texts
-from tfmeta.corpus.tables import column_name
 from tfmeta.reports.console import print_table
 from tfmeta.runtime import start_tensorflow
 from tfmeta.serving.signature import SIGNATURE, sentence_inputs
+from tfmeta.texts.tables import column_name
 
 MOST_SENTENCES = 2048
 

@@ -16,11 +16,11 @@ from pathlib import Path
 import click
 
 from tfmeta.corpus import read_corpus
-from tfmeta.corpus.files import read_text
 from tfmeta.corpus.model import Sentence
 from tfmeta.corpus.running_text import split_text
 from tfmeta.errors import TfmetaError
 from tfmeta.storage import atomic_file
+from tfmeta.texts.files import read_text
 
 FEWEST_WORDS, MOST_WORDS = 2, 60
 END_LETTERS = 20

@@ -96,9 +96,14 @@ def corpus_options(command: Command) -> Command:
     )
     @pairs_option("--column", "columns", metavar="FIELD=HEADER", help="The column that holds a field.")
     @pairs_option("--tokens", metavar="TRACK=FILE", help="The token list of all_pos or verbs.")
+    @click.option(
+        "--encoding", metavar="NAME", help="The encoding of files that are not UTF-8, such as cp1250."
+    )
     @functools.wraps(command)
     def with_reading(**given: Any) -> None:
         reading = {name: given.pop(name) for name in ("metadata_file", "columns", "tokens")}
+        if encoding := given.pop("encoding"):
+            reading["encoding"] = encoding
         command(reading=reading, **given)
 
     return with_reading

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from tfmeta.corpus.documents import is_document
-from tfmeta.corpus.files import check_file, files_in, read_start
 from tfmeta.corpus.formats.bio import find_separator
 from tfmeta.corpus.formats.headed import TITLE_LINES, layout_of
 from tfmeta.corpus.metadata_table import TABLE_NAMES
-from tfmeta.corpus.tables import is_workbook
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.corpus.tracks import track_of_file
 from tfmeta.errors import TfmetaError, some
+from tfmeta.texts.documents import is_document
+from tfmeta.texts.files import check_file, files_in, read_start
+from tfmeta.texts.tables import is_workbook
 
 logger = logging.getLogger(__name__)
 

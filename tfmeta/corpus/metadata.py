@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 
 from tfmeta.corpus.model import Corpus, Text
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError, some, suggest
 from tfmeta.limits import check_field_values
+from tfmeta.texts.tables import column_name
 
 TEXT_ID, TEXT_LENGTH = "text_id", "text_length"
 NUMBER = re.compile(r"[+-]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-2]?[0-9])?")

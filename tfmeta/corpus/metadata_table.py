@@ -8,10 +8,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfmeta.corpus.files import files_in
 from tfmeta.corpus.metadata import NO_NUMBER, NUMBER, TEXT_ID
-from tfmeta.corpus.tables import Row, column_name, read_sheets
 from tfmeta.errors import ForAnotherCorpus, TfmetaError, some, suggest
+from tfmeta.texts.files import files_in
+from tfmeta.texts.tables import Row, column_name, read_sheets
 
 logger = logging.getLogger(__name__)
 

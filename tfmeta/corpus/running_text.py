@@ -9,9 +9,9 @@ from typing import NamedTuple
 import regex
 import sentencex
 
-from tfmeta.corpus.files import BLOCK_BYTES, in_blocks
 from tfmeta.corpus.model import UNLABELLED, Sentence
 from tfmeta.limits import check_sentence
+from tfmeta.texts.files import BLOCK_BYTES, in_blocks
 
 BULLETS = "•‣⁃⁌⁍■-◿★☆➢-➤"
 ITEM = r"[ \t]*+ (?: [-*+] | [0-9]{1,2}[.)] ) [ \t]++ \S"

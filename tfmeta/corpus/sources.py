@@ -3,12 +3,10 @@
 import logging
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tfmeta.corpus.documents import text_blocks
-from tfmeta.corpus.files import decode_blocks
 from tfmeta.corpus.labels import MARKED_WORD
 from tfmeta.corpus.locating import Location, by_text_id, locate
 from tfmeta.corpus.metadata import TEXT_LENGTH
@@ -16,10 +14,12 @@ from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus, Sentence, Text
 from tfmeta.corpus.reading import read_location
 from tfmeta.corpus.running_text import split_blocks
-from tfmeta.corpus.tables import column_name
 from tfmeta.corpus.tracks import find_token_lists
 from tfmeta.downloads import resolve
 from tfmeta.errors import TfmetaError, some
+from tfmeta.texts.documents import text_blocks
+from tfmeta.texts.files import decode_blocks, using_encoding
+from tfmeta.texts.tables import column_name
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ def read_texts(
     tokens: Mapping[str, Path | str] | None = None,
     fields: Collection[str] | None = None,
     tracks: bool = True,
+    encoding: str | None = None,
+    on_unreadable: Callable[[TfmetaError], None] | None = None,
 ) -> Iterable[Source]:
     """Return each text with its sentences. `-`, or no path at all, is standard input.
 
@@ -43,11 +45,14 @@ def read_texts(
     without `tracks` the token lists beside it are not. Nor is a metadata table, if `fields` is empty.
     """
     metadata = fields is None or bool(fields or columns)
-    found = [
-        (location, source)
-        for location in locate_all(paths)
-        for source in sources_at(location, metadata_file, columns or {}, tokens or {}, tracks, metadata)
-    ]
+    with using_encoding(encoding):
+        found = [
+            (location, source)
+            for location in locate_all(paths)
+            for source in sources_at(location, metadata_file, columns or {}, tokens or {}, tracks, metadata)
+        ]
+    if on_unreadable and len(found) > 1:
+        found = [(location, (text, skipping(each, on_unreadable))) for location, (text, each) in found]
     counts = Counter(text.id for _, (text, _) in found)
     sources = []
     for location, (text, sentences) in found:
@@ -65,11 +70,14 @@ def read_any(
     metadata_file: Path | str | None,
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
+    encoding: str | None = None,
+    on_unreadable: Callable[[TfmetaError], None] | None = None,
 ) -> Corpus:
     """Read anything that `tag` takes, running text included, as a corpus."""
-    (location,) = locate_all([path])
-    if location and is_corpus(location, tokens):
-        return read_location(location, metadata_file, columns, tokens)
+    with using_encoding(encoding):
+        (location,) = locate_all([path])
+        if location and is_corpus(location, tokens):
+            return read_location(location, metadata_file, columns, tokens)
     sources = running_texts(location, metadata_file, columns, metadata=True)
     corpus = Corpus(Path(path).name, tuple(held_whole(source)[0] for source in sources))
     if not corpus.sentences:
@@ -129,6 +137,15 @@ def is_corpus(location: Location, tokens: Mapping[str, Path | str]) -> bool:
             logger.info(f"{path} has M_ marks. They are taken for labels, and hidden from the model.")
             return True
     return False
+
+
+def skipping(
+    sentences: Iterator[Sentence], on_unreadable: Callable[[TfmetaError], None]
+) -> Iterator[Sentence]:
+    try:
+        yield from sentences
+    except TfmetaError as error:
+        on_unreadable(error)
 
 
 def held_whole(source: Source) -> Source:

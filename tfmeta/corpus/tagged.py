@@ -1,7 +1,7 @@
 """A sentence with a model's verdict on each of its words."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from tfmeta.corpus.model import Sentence
 
@@ -12,3 +12,5 @@ class TaggedSentence:
     sentence: Sentence
     probabilities: Sequence[float]
     metaphors: Sequence[bool]
+    # The fields of the sentence's text.
+    metadata: Mapping[str, str] = field(default_factory=dict)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from tfmeta.corpus.files import read_json_lines
 from tfmeta.corpus.labels import LABELS, parse_label
 from tfmeta.corpus.model import UNLABELLED
-from tfmeta.corpus.tables import Row, read_sheets
 from tfmeta.errors import TfmetaError
+from tfmeta.texts.files import read_json_lines
+from tfmeta.texts.tables import Row, read_sheets
 
 THREE_PARTS = re.compile(r".+_[^_]+_[0-9]{1,9}")
 FOUR_PARTS = re.compile(r"(.+_[0-9]+_[0-9]{1,9})_(.+)")

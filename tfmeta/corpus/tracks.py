@@ -8,11 +8,11 @@ from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 
-from tfmeta.corpus.files import files_in, read_text
 from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, Corpus, Sentence
 from tfmeta.corpus.token_lists import TokenList, read_token_list, sentence_of
 from tfmeta.errors import ForAnotherCorpus, TfmetaError, some, suggest
+from tfmeta.texts.files import files_in, read_text
 
 logger = logging.getLogger(__name__)
 

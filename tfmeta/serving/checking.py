@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence, Text
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
 from tfmeta.serving.signature import LENGTH, PROBABILITY, sentence_inputs
 from tfmeta.tagger import Tagger
+from tfmeta.texts.tables import column_name
 
 Columns = dict[str, Any]
 # From each export's requests, and whether any has tensorflow-text ops, to each one's replies.

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from tfmeta.corpus.model import token_indexes
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
@@ -21,6 +20,7 @@ from tfmeta.serving.signature import (
     sentence_inputs,
 )
 from tfmeta.tagger.texts import Chunk, TextTagger
+from tfmeta.texts.tables import column_name
 
 # Few enough for a large encoder to answer within the server's own limit, 30 seconds unless it is changed.
 TOKENS_PER_REQUEST = 2048

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.features.handles import is_encoder
 from tfmeta.runtime import start_tensorflow
@@ -10,6 +9,7 @@ from tfmeta.serving.base_path import check_model_folder, next_version
 from tfmeta.serving.checking import check_export, standalone
 from tfmeta.serving.signature import TAGS, TOKENS
 from tfmeta.tagger import Tagger, load
+from tfmeta.texts.tables import column_name
 
 
 def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import tensorflow as tf
 
 from tfmeta.corpus.pos import PENN_TAGS
-from tfmeta.corpus.tables import column_name
 from tfmeta.features.contextual import contextual_model
 from tfmeta.features.elmo import Elmo
 from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, PIECES, POS, VECTORS
@@ -20,6 +19,7 @@ from tfmeta.limits import MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
 from tfmeta.serving.signature import LENGTH, METADATA_KNOWN, METAPHOR, PROBABILITY, TAGS, TOKENS
 from tfmeta.serving.strings import Composer, FieldEncoder, lookup_table, split_on_spaces, valid_utf8
 from tfmeta.tagger.engine import Engine
+from tfmeta.texts.tables import column_name
 from tfmeta.training.batching import LEAST_PREDICTION_COST
 from tfmeta.training.prediction import slots_per_prediction
 from tfmeta.training.steps import FIELD, Batch, batch_probabilities

@@ -7,12 +7,12 @@ from typing import Any
 
 from tfmeta.corpus import Corpus
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.recipes import Recipe, load_recipe
 from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.folder import read_folder
 from tfmeta.tagger.tagger import Tagger
+from tfmeta.texts.tables import column_name
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence, Text, as_corpus, for_learning
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import UNKNOWN, Field
 from tfmeta.runtime import start_tensorflow
@@ -18,6 +17,7 @@ from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.folder import write_folder
 from tfmeta.tagger.overlap import overlap_warning
 from tfmeta.tagger.texts import TOKENS_AT_ONCE, Chunk, Metadata, TextTagger
+from tfmeta.texts.tables import column_name
 
 if TYPE_CHECKING:
     import keras

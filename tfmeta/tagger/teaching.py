@@ -11,11 +11,11 @@ from tfmeta.cache import Arrays, cached_arrays
 from tfmeta.corpus import UNLABELLED, Corpus, Sentence
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH
 from tfmeta.corpus.sources import read_texts
-from tfmeta.corpus.tables import column_name
 from tfmeta.errors import TfmetaError
 from tfmeta.features.misspelling import misspelled
 from tfmeta.recipes import Recipe
 from tfmeta.tagger.loading import load
+from tfmeta.texts.tables import column_name
 
 log = logging.getLogger(__name__)
 

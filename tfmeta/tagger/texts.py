@@ -11,18 +11,18 @@ import numpy as np
 from tfmeta.corpus import Sentence, Text
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, text_value
 from tfmeta.corpus.pos import is_content_word
-from tfmeta.corpus.tables import column_name
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError, suggest
 from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
+from tfmeta.texts.tables import column_name
 
 log = logging.getLogger(__name__)
 
 TOKENS_AT_ONCE = 32_768
 Metadata = Mapping[str, object] | None
-# Each sentence with its text's id and the input for each field.
-Chunk = list[tuple[str, Sentence, dict[str, Any]]]
+# Each sentence with its text and the input for each field.
+Chunk = list[tuple[Text, Sentence, dict[str, Any]]]
 
 
 class TextTagger(ABC):
@@ -52,13 +52,13 @@ class TextTagger(ABC):
         for chunk in self._chunks(texts, metadata, TOKENS_AT_ONCE):
             values, metaphors = (array.tolist() for array in self._judge(chunk))
             end = 0
-            for text_id, sentence, _ in chunk:
+            for text, sentence, _ in chunk:
                 start, end = end, end + len(sentence.words)
                 marks = metaphors[start:end]
                 if words == "content":
                     for position in compress(range(len(marks)), marks):
                         marks[position] = is_content_word(sentence.words[position], not position)
-                yield TaggedSentence(text_id, sentence, values[start:end], marks)
+                yield TaggedSentence(text.id, sentence, values[start:end], marks, text.metadata)
 
     @abstractmethod
     def _judge(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
@@ -76,7 +76,7 @@ class TextTagger(ABC):
         # If the texts are all at hand, one that lacks a field is refused before any is tagged.
         for text, sentences, values in list(checked) if isinstance(texts, Sequence) else checked:
             for sentence in sentences:
-                chunk.append((text.id, sentence, values))
+                chunk.append((text, sentence, values))
                 tokens += len(sentence.words)
                 if tokens >= size:
                     yield chunk

@@ -8,11 +8,11 @@ import numpy as np
 
 from tfmeta.corpus.metadata import is_numeric
 from tfmeta.corpus.model import UNLABELLED
-from tfmeta.corpus.tables import column_name
 from tfmeta.features.encoded import Encoded
 from tfmeta.features.fields import Field, plain
 from tfmeta.network.builder import InputSizes
 from tfmeta.recipes import Recipe
+from tfmeta.texts.tables import column_name
 from tfmeta.training.ensembles import member_recipes
 from tfmeta.training.prediction import Questions, on_device, vote
 from tfmeta.training.quantising import Restored, quantised

@@ -6,11 +6,11 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.files import lines_of, read_start, read_text
 from tfmeta.corpus.labels import LABELS, parse_label
-from tfmeta.corpus.tables import column_name, split_rows
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.errors import TfmetaError
+from tfmeta.texts.files import lines_of, read_start, read_text
+from tfmeta.texts.tables import column_name, split_rows
 
 LINE = re.compile(r' *(\S+?) *?([\t,;|]| (?![ \t]))[ "]*([\w.-]+)[\s",;|]*')
 LABEL_HEADERS = ("label", "tag", "metaphor", "bio")

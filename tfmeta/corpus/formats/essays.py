@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.documents import text_blocks
 from tfmeta.corpus.labels import MARK, MARKED_WORD, strip_marks
 from tfmeta.errors import some
 from tfmeta.limits import TOO_MANY_WORDS
+from tfmeta.texts.documents import text_blocks
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.formats import reviewed, sentence_rows, target_rows
 from tfmeta.corpus.formats.sentence_rows import Record
-from tfmeta.corpus.tables import Row, column_name, read_sheets
 from tfmeta.errors import TfmetaError, some
+from tfmeta.texts.tables import Row, column_name, read_sheets
 
 TITLE_LINES = 10
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.cells import unguard
-from tfmeta.corpus.files import read_json_lines
 from tfmeta.corpus.formats.sentence_rows import Record
 from tfmeta.corpus.formats.target_rows import parse_whole_number
 from tfmeta.corpus.labels import parse_label
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.errors import TfmetaError
+from tfmeta.texts.files import read_json_lines
 
 Token = tuple[str, int, tuple[int, int] | None]
 

@@ -5,6 +5,8 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +19,18 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is right
 BLOCK_BYTES = 2**16
 SAMPLE_BYTES = 2**20
 NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252. If it is meant to be text, save it as UTF-8."
+
+GIVEN_ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+
+
+@contextmanager
+def using_encoding(encoding: str | None) -> Iterator[None]:
+    """Apply --encoding to every file that is opened in the block. None changes nothing."""
+    token = GIVEN_ENCODING.set(encoding or GIVEN_ENCODING.get())
+    try:
+        yield
+    finally:
+        GIVEN_ENCODING.reset(token)
 
 
 def check_file(path: Path) -> None:

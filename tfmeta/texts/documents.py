@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tfmeta.corpus.files import in_blocks, read_blocks
-from tfmeta.corpus.tables import office_file
+from tfmeta.texts.files import in_blocks, read_blocks
+from tfmeta.texts.tables import office_file
 
 SIGNS = {"p": "\n\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 # Tab stops, the old place of moved text, and a text box's second copy for old versions of Word.

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tfmeta.corpus.files import check_file, lines_of, read_text
 from tfmeta.errors import TfmetaError
 from tfmeta.limits import MAX_SENTENCE_WORDS, check_file_size
+from tfmeta.texts.files import check_file, lines_of, read_text
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cells
 

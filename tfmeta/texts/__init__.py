@@ -1,0 +1,1 @@
+"""Users' files and documents, from bytes to sentences and words."""
