@@ -107,9 +107,8 @@ def test_unguard_undoes_guard(cell):
     assert unguard(guard(cell)) == cell
 
 
-def test_what_is_guarded():
-    at_risk = ["=1+1", "+1", "-", "@x", "007", "1.50", "1/2", "1e5", "May-5", "true", "'s", "1" * 16]
-    assert [guard(cell) for cell in at_risk] == [f"'{cell}" for cell in at_risk]
-    safe = ["word", "12", "0", ",", "n't", "May"]
-    assert list(map(guard, safe)) == safe
-    assert unguard("'s") == "'s"
+def test_only_formulas_are_guarded():
+    formulas = ["=1+1", "+A1", "-LRB-", "-2+3", "@x", " =1", "\t=1", "＝1"]
+    assert [guard(cell) for cell in formulas] == [f"'{cell}" for cell in formulas]
+    safe = ["word", "2020-Smith", "007", "1/2", "May-5", "true", "-", "--", "-3.5", "#1", "'s", "'", "n't"]
+    assert list(map(guard, safe)) == list(map(unguard, safe)) == safe

@@ -1,25 +1,28 @@
-"""Keeps users' text as text when a spreadsheet opens a CSV that tfmeta wrote."""
+"""Keeps a spreadsheet from running users' text when it opens a CSV file that tfmeta wrote."""
 
 import re
 from functools import lru_cache
 
-AT_RISK = re.compile(
-    r"""
-      [=+\-@'\s\#＝＋－＠]                             # a formula, an error value, or the guard itself
-    | (?!(?:0|[1-9][0-9]{0,10})\Z) [$£€(.,]*\d         # a number, date or time, unless a short whole number
+# A dash and a signed number start like a formula, but are none.
+FORMULA = re.compile(r"(?![+-]+\Z|[+-][0-9]*\.?[0-9]+\Z)\s*[=+\-@＝＋－＠]")
+# Files of version 0.3 also have a guard before the numbers, dates and truth values that spreadsheets rewrite.
+GUARDED = re.compile(
+    r"""'(?:
+      [=+\-@'\s\#＝＋－＠]
+    | (?!(?:0|[1-9][0-9]{0,10})\Z) [$£€(.,]*\d
     | (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d
     | (?:true|false)\Z
-    """,
+    )""",
     re.VERBOSE | re.IGNORECASE,
 )
 
 
 @lru_cache(maxsize=2**16)
 def guard(cell: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run or rewrite."""
-    return f"'{cell}" if AT_RISK.match(cell) else cell
+    """Put an apostrophe before text that a spreadsheet would run, or that `unguard` would shorten."""
+    return f"'{cell}" if FORMULA.match(cell) or GUARDED.match(cell) else cell
 
 
 def unguard(cell: str) -> str:
-    """Undo `guard`. A word such as `'s` survives a spreadsheet that has already removed its guard."""
-    return cell[1:] if cell.startswith("'") and AT_RISK.match(cell, 1) else cell
+    """Undo `guard`. A word such as `'s` keeps its apostrophe."""
+    return cell[1:] if GUARDED.match(cell) else cell

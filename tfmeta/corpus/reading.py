@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.formats.bio import read_bio
+from tfmeta.corpus.formats import READERS, corpus_format
 from tfmeta.corpus.formats.essays import read_essays
-from tfmeta.corpus.formats.headed import SHARED_TASK, read_table
-from tfmeta.corpus.formats.reviewed import read_reviewed_lines
+from tfmeta.corpus.formats.headed import SHARED_TASK
 from tfmeta.corpus.locating import Location, locate
 from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus
 from tfmeta.corpus.tracks import find_token_lists, with_token_lists
 from tfmeta.downloads import resolve
 from tfmeta.errors import ForAnotherCorpus, some
+from tfmeta.texts.files import using_encoding
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +32,12 @@ def read_corpus(
     metadata_file: Path | str | None = None,
     columns: Mapping[str, str] | None = None,
     tokens: Mapping[str, Path | str] | None = None,
+    encoding: str | None = None,
 ) -> Corpus:
     """Read every token and mark of a file or folder in any known format; without a path, of the demo."""
-    location = locate(DEMO if path is None else resolve(path).expanduser())
-    return read_location(location, metadata_file, columns or {}, tokens or {})
+    with using_encoding(encoding):
+        location = locate(DEMO if path is None else resolve(path).expanduser())
+        return read_location(location, metadata_file, columns or {}, tokens or {})
 
 
 def as_corpus(source: Corpus | Path | str | None) -> Corpus:
@@ -49,6 +51,7 @@ def read_corpora(
     metadata_file: Path | str | None,
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
+    encoding: str | None = None,
 ) -> list[Corpus]:
     """Read several corpora. The table and each token list go to those whose texts they name."""
     corpora: list[Corpus] = []
@@ -58,7 +61,9 @@ def read_corpora(
         table, headers, lists = metadata_file, columns, tokens
         while True:
             try:
-                corpora.append(read_corpus(path, metadata_file=table, columns=headers, tokens=lists))
+                corpora.append(
+                    read_corpus(path, metadata_file=table, columns=headers, tokens=lists, encoding=encoding)
+                )
                 break
             except ForAnotherCorpus as error:
                 misfits[error.file] = error
@@ -106,7 +111,5 @@ def read_location(
 
 def read_file(location: Location, builder: CorpusBuilder) -> bool:
     """Read a corpus that is one file, and tell whether it has the shared task's format."""
-    if location.kind == "table":
-        return read_table(location.path, builder) is SHARED_TASK
-    (read_bio if location.kind == "bio" else read_reviewed_lines)(location.path, builder)
-    return False
+    unknown = "corrected-jsonl" if location.path.suffix.lower() in (".jsonl", ".ndjson") else "table"
+    return READERS[corpus_format(location.path) or unknown].read(location.path, builder) is SHARED_TASK

@@ -10,7 +10,7 @@ from tfmeta.corpus.labels import LABELS, parse_label
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.errors import TfmetaError
 from tfmeta.texts.files import lines_of, read_start, read_text
-from tfmeta.texts.tables import column_name, split_rows
+from tfmeta.texts.tables import column_name, is_workbook, split_rows
 
 LINE = re.compile(r' *(\S+?) *?([\t,;|]| (?![ \t]))[ "]*([\w.-]+)[\s",;|]*')
 LABEL_HEADERS = ("label", "tag", "metaphor", "bio")
@@ -33,6 +33,10 @@ def is_labelled_word(word: str, separator: str, label: str) -> bool:
     """A row of a wider table, or of a token list, may also end in a label."""
     one_cell = separator not in word or (word[0] == word[-1] == '"' and word.count('"') == 2)
     return one_cell and label.lower() in LABELS and not is_token_id(word)
+
+
+def recognises(path: Path) -> bool:
+    return not is_workbook(path) and bool(find_separator(read_start(path)))
 
 
 def read_bio(path: Path, builder: CorpusBuilder) -> None:

@@ -1,5 +1,6 @@
 """Tables that are told apart by their header."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -9,6 +10,7 @@ from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.formats import reviewed, sentence_rows, target_rows
 from tfmeta.corpus.formats.sentence_rows import Record
 from tfmeta.errors import TfmetaError, some
+from tfmeta.texts.files import read_start
 from tfmeta.texts.tables import Row, column_name, read_sheets
 
 TITLE_LINES = 10
@@ -35,6 +37,14 @@ def layout_of(cells: list[str]) -> Layout | None:
     short = [cell for cell in cells if len(cell) < 20]
     names = set(map(column_name, short)) if len(short) > 2 else set()
     return next((layout for layout in LAYOUTS if names.issuperset(layout.columns)), None) if names else None
+
+
+def recognises(path: Path) -> bool:
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        return any(layout_of(cells) for rows in read_sheets(path) for _, cells in rows)
+    top = read_start(path).split("\n", TITLE_LINES)[:TITLE_LINES]
+    # Prose can list a header's words too, but with spaces after its commas.
+    return any(layout_of(re.split("[,;\t]", line)) and ", " not in line for line in top)
 
 
 def read_table(path: Path, builder: CorpusBuilder) -> Layout:

@@ -11,7 +11,8 @@ from tfmeta.corpus.formats.target_rows import parse_whole_number
 from tfmeta.corpus.labels import parse_label
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.errors import TfmetaError
-from tfmeta.texts.files import read_json_lines
+from tfmeta.texts.files import read_json_lines, read_start
+from tfmeta.texts.tables import is_workbook
 
 Token = tuple[str, int, tuple[int, int] | None]
 
@@ -59,6 +60,11 @@ def as_cell(value: Any) -> str:
     cell = "" if value is None else str(value)
     cell.encode()  # JSON can spell half a surrogate pair
     return cell
+
+
+def recognises_lines(path: Path) -> bool:
+    start = "" if is_workbook(path) else read_start(path).lstrip()
+    return start.startswith("{") and '"tokens"' in start.partition("\n")[0]
 
 
 def read_reviewed_lines(path: Path, builder: CorpusBuilder) -> None:
