@@ -4,10 +4,17 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import platformdirs
+
+# What file managers leave in a folder that is otherwise empty.
+LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+WORKSPACE, LOCK, NEW, OLD = ".tfmeta-draft-", "lock", "new", "old"
+# A lock that is taken is a TimeoutError, and so an OSError. Some file systems have no locks at all.
+NO_LOCK = (OSError, NotImplementedError)
 
 
 def cache_folder(kind: str) -> Path:
@@ -27,33 +34,101 @@ def hidden_sibling(path: Path) -> Path:
 
 
 @contextmanager
-def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It replaces `path` only if the block ends without an error."""
+def atomic_file(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a path to write to. It becomes `path` only if the block ends without an error.
+
+    Args:
+        path: The file to write.
+        overwrite: Whether a file that is there by then may be replaced.
+
+    Raises:
+        FileExistsError: It may not. The new file is then kept under another name, which the message gives.
+    """
     if path.exists() and not path.is_file():  # a device or a pipe is written to, not replaced
         yield path
         return
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = hidden_sibling(path)
-    try:
+    with _workspace(path.parent) as workspace:
+        draft = workspace / NEW / path.name
         yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        for place in _places(path):
+            with suppress(FileExistsError):
+                if not overwrite:
+                    place.touch(exist_ok=False)  # of two runs, only one can claim the name
+                break
+        draft.replace(place)
+    _check_place(path, place)
 
 
 @contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """Yield an empty folder to fill. It replaces `path` only if the block ends without an error."""
-    draft, replaced = hidden_sibling(path), hidden_sibling(path)
-    try:
-        draft.mkdir(parents=True)
+def atomic_folder(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """Like `atomic_file`, but yield an empty folder to fill. An empty folder at `path` is always replaced."""
+    with _workspace(path.parent) as workspace:
+        draft = workspace / NEW / path.name
+        draft.mkdir()
         yield draft
-        if path.exists():
-            path.rename(replaced)
-        draft.rename(path)
-    finally:
-        if replaced.exists() and not path.exists():
-            replaced.rename(path)
-        shutil.rmtree(draft, ignore_errors=True)
-    shutil.rmtree(replaced, ignore_errors=True)
+        if overwrite:
+            (workspace / OLD).mkdir()
+            with suppress(FileNotFoundError):
+                path.rename(workspace / OLD / path.name)
+        else:
+            _remove_if_empty(path)
+        for place in _places(path):
+            try:
+                draft.rename(place)  # fails if another run's folder is there
+                break
+            except OSError:
+                if not place.exists():
+                    raise
+    _check_place(path, place)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        for name in LITTER:
+            (folder / name).unlink(missing_ok=True)
+        folder.rmdir()
+
+
+def _places(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+
+
+def _check_place(path: Path, place: Path) -> None:
+    if place != path:
+        raise FileExistsError(
+            f"{path} appeared during this run, and was left as it is. This run's result is {place}."
+        )
+
+
+@contextmanager
+def _workspace(parent: Path) -> Iterator[Path]:
+    """Yield a hidden folder for a draft. Its lock ends with its process, so a later run can clear it."""
+    from filelock import FileLock
+
+    parent.mkdir(parents=True, exist_ok=True)
+    for other in parent.glob(f"{WORKSPACE}*/{NEW}"):
+        with suppress(*NO_LOCK):
+            with FileLock(other.parent / LOCK, blocking=False):
+                _restore(other.parent)
+            shutil.rmtree(other.parent)
+    workspace = parent / f"{WORKSPACE}{uuid.uuid4().hex[:12]}"
+    workspace.mkdir()
+    with ExitStack() as cleanup:
+        with suppress(*NO_LOCK):
+            cleanup.enter_context(FileLock(workspace / LOCK))
+        try:
+            (workspace / NEW).mkdir()  # only now, as other runs look for this
+            yield workspace
+        finally:
+            _restore(workspace)
+            cleanup.close()
+            shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _restore(workspace: Path) -> None:
+    """Put back a folder that was moved away for a new one that never came."""
+    for old in workspace.glob(f"{OLD}/*"):
+        if not (workspace.parent / old.name).exists():
+            old.rename(workspace.parent / old.name)
