@@ -151,7 +151,7 @@ def test_the_published_hashes_fetch_the_real_corpora(real_data, server):
     from tfmeta.corpus import read_corpus
 
     real = {hashlib.sha256(path.read_bytes()).hexdigest(): path for path in real_data.glob("*/*.csv")}
-    for key in ("vua", "vua-gao", "mohx"):
+    for key in ("vua", "vua-gao", "mohx", "lcc"):
         files = downloads.DOWNLOADS[key].files
         for name, file in PUBLISHED[key].files.items():
             server.files[name] = real[file.sha256].read_bytes()
@@ -160,4 +160,8 @@ def test_the_published_hashes_fetch_the_real_corpora(real_data, server):
     for name, listed in {"vua": (72_611, 17_240), "vua-test": (22_196, 5_873)}.items():
         tracks = read_corpus(name).tracks
         assert (tracks["all_pos"].sum(), tracks["verbs"].sum()) == listed
-    assert [len(read_corpus(name).sentences) for name in ("vua-gao-test", "mohx")] == [2694, 647]
+    assert [len(read_corpus(name).sentences) for name in ("vua-gao-test", "mohx", "lcc-dev")] == [
+        2694,
+        647,
+        4014,
+    ]

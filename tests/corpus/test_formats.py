@@ -155,7 +155,8 @@ def test_tracks_caveats_and_metadata_of_formats(write):
         ("a.csv", OWN + "a,1,2,died,5,9,0.1,0,1\n", "no row for position 1"),
         ("a.csv", OWN + "a,1,1,died,5,9,0.1,0,maybe\n", "line 2: 'maybe' is not a label"),
         ("a.tsv", "Jo\tB-PER\nsat\tO\n", "line 1: 'B-PER' is not a label"),
-        ("a.jsonl", '{"tokens": 1}\n', "line 1 is not a line of"),
+        ("a.jsonl", '{"tokens": [{"text": "Hope"}]}\n', "line 1 is not a line of"),
+        ("a.jsonl", '{"tokens": 1}\n', "not a corpus"),
     ],
 )
 def test_refusals_name_the_cause(name, content, cause, write):

@@ -15,12 +15,13 @@ def command(name: str) -> None:
     """Download NAME into the cache, so that --data or --vectors takes it.
 
     \b
-    Corpora: vua (with vua-test), vua-gao (with vua-gao-val and vua-gao-test), mohx
+    Corpora: vua (with vua-test), vua-gao (with vua-gao-val and vua-gao-test), mohx,
+             lcc (with lcc-dev)
     Vectors: bnc, wiki, crawl, glove
     """
     from tfmeta import downloads
     from tfmeta.features.tables import BadTable, open_table
-    from tfmeta.reports.console import progress
+    from tfmeta.reports.console import printable, progress
 
     key = downloads.find_download(name)
     download = downloads.DOWNLOADS[key]
@@ -35,4 +36,4 @@ def command(name: str) -> None:
             except BadTable as error:
                 path.unlink()
                 raise BadTable(f"{error}\nThe download was not kept.") from None
-        click.echo(f"{'--vectors' if download.is_table else '--data'} {short_name}\t{path}")
+        click.echo(f"{'--vectors' if download.is_table else '--data'} {short_name}\t{printable(str(path))}")

@@ -22,6 +22,7 @@ class CorpusBuilder:
         self.path = path
         self.texts: dict[str, dict[str, Sentence]] = {}
         self.metadata: dict[str, dict[str, str]] = {}
+        self.varying_fields: set[str] = set()
         self.has_ids = True
         self.label_patterns: dict[tuple[int, ...], tuple[int, ...]] = {}
 
@@ -36,10 +37,7 @@ class CorpusBuilder:
     ) -> None:
         """Add a sentence under its text id and sentence id. Without ids it is a text of its own."""
         check_sentence(words, where)
-        if len(labels) != len(words):
-            raise TfmetaError(
-                f"{where} has {len(words)} words but {len(labels)} labels. Each word needs one."
-            )
+        check_labels(words, labels, where)
         if not words:
             return
         if ids is None:
@@ -58,6 +56,26 @@ class CorpusBuilder:
         shared_labels = self.label_patterns.setdefault(pattern, pattern)
         sentences[sentence_id] = Sentence(sentence_id, shared_words, shared_labels, tracks or {}, spans)
 
+    def add_phrases(
+        self, where: str, ids: tuple[str, str] | None, phrases: Sequence[str], labels: Sequence[int]
+    ) -> None:
+        """Like `add`, where a label may be for several words, such as "give up", or for mere white space."""
+        check_labels(phrases, labels, where)
+        words = " ".join(phrases).split()
+        if words != phrases:
+            labels = [label for phrase, label in zip(phrases, labels, strict=True) for _ in phrase.split()]
+        self.add(where, ids, words, labels)
+
+    def next_id(self, text_id: str) -> str:
+        """Return the id of a text's next sentence, where the file gives none."""
+        return str(len(self.texts.get(text_id, ())) + 1)
+
+    def describe(self, text_id: str, cells: dict[str, str]) -> None:
+        """Take a row's other cells as its text's fields. A column that varies within a text is no field."""
+        known = self.metadata.setdefault(text_id, cells)
+        if known != cells:
+            self.varying_fields.update(name for name, value in known.items() if cells.get(name) != value)
+
     def forget_labels_unless_marked(self) -> None:
         """Text without a single mark was never annotated; it is not all literal."""
         if not any(1 in sentence.labels for text in self.texts.values() for sentence in text.values()):
@@ -68,9 +86,18 @@ class CorpusBuilder:
     def corpus(self) -> Corpus:
         if not self.texts:
             raise TfmetaError(f"{self.path} holds no sentences. Check that it was saved in full.")
-        texts = (
-            Text(text_id, tuple(sentences.values()), self.metadata.get(text_id, {}))
-            for text_id, sentences in self.texts.items()
-        )
+        filled = {name for cells in self.metadata.values() for name, value in cells.items() if value}
+        fields = filled - self.varying_fields - {""}
+        texts = []
+        for text_id, sentences in self.texts.items():
+            metadata = {
+                name: value for name, value in self.metadata.get(text_id, {}).items() if name in fields
+            }
+            texts.append(Text(text_id, tuple(sentences.values()), metadata))
         name = self.path.resolve().name
         return Corpus(name, tuple(texts), () if self.has_ids else (NO_TEXT_IDS.format(name=name),))
+
+
+def check_labels(words: Sequence[str], labels: Sequence[int], where: str) -> None:
+    if len(labels) != len(words):
+        raise TfmetaError(f"{where} has {len(words)} words but {len(labels)} labels. Each word needs one.")

@@ -20,7 +20,12 @@ GUARDED = re.compile(
 @lru_cache(maxsize=2**16)
 def guard(cell: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run, or that `unguard` would shorten."""
-    return f"'{cell}" if FORMULA.match(cell) or GUARDED.match(cell) else cell
+    return f"'{cell}" if FORMULA.match(cell) else guard_apostrophe(cell)
+
+
+def guard_apostrophe(cell: str) -> str:
+    """Double the apostrophe of a word such as `'90s`, which would be taken for a guard."""
+    return f"'{cell}" if GUARDED.match(cell) else cell
 
 
 def unguard(cell: str) -> str:

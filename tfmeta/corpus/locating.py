@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from tfmeta.corpus.formats.bio import find_separator
-from tfmeta.corpus.formats.headed import TITLE_LINES, layout_of
+from tfmeta.corpus.formats import corpus_format
 from tfmeta.corpus.metadata_table import TABLE_NAMES
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.corpus.tracks import track_of_file
@@ -23,7 +22,7 @@ Kind = Literal["text", "table", "bio", "jsonl"]
 TEXT_ENDINGS = (".txt", ".text", ".md", ".docx")
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(["", *TEXT_ENDINGS], "text"),
-    **dict.fromkeys([".csv", ".tsv", ".xlsx", ".conll", ".bio", ".iob"], "table"),
+    **dict.fromkeys([".csv", ".tsv", ".xlsx", ".conll", ".conllu", ".bio", ".iob", ".xml", ".tei"], "table"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
 }
 ESSAY_FOLDERS = ("essays_with_labels", "essays")  # the first that exists is read
@@ -50,18 +49,11 @@ def kind_of(path: Path) -> Kind:
     if kind == "jsonl" or is_workbook(path) or is_document(path):
         return kind
     start = read_start(path)
-    if find_separator(start):
-        return "bio"
-    if start.startswith('{"text_id"'):
-        return "jsonl"
     if start.startswith(("%PDF-", "{\\rtf")):
         raise TfmetaError(
             f"{path} holds PDF or RTF, which tfmeta does not read. Save it as plain text or .docx."
         )
-    top = start.split("\n", TITLE_LINES)[:TITLE_LINES]
-    # Prose can list a header's words too, but with spaces after its commas.
-    headed = any(layout_of(re.split("[,;\t]", line)) and ", " not in line for line in top)
-    return "table" if headed else kind
+    return "table" if corpus_format(path) else kind
 
 
 def locate(path: Path) -> Location:

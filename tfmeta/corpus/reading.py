@@ -6,16 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.formats import READERS, corpus_format
+from tfmeta.corpus.formats import READERS, format_of
 from tfmeta.corpus.formats.essays import read_essays
-from tfmeta.corpus.formats.headed import SHARED_TASK
+from tfmeta.corpus.formats.reader import CorpusFile, Reader, unknown_format
+from tfmeta.corpus.formats.tei import TEI
 from tfmeta.corpus.locating import Location, locate
 from tfmeta.corpus.metadata_table import find_metadata
 from tfmeta.corpus.model import Corpus
+from tfmeta.corpus.prose import tokenised
 from tfmeta.corpus.tracks import find_token_lists, with_token_lists
 from tfmeta.downloads import resolve
 from tfmeta.errors import ForAnotherCorpus, some
-from tfmeta.texts.files import using_encoding
+from tfmeta.texts.files import files_in, using_encoding
 
 logger = logging.getLogger(__name__)
 
@@ -94,11 +96,15 @@ def read_location(
             empty := [path for name, path in location.texts.items() if name not in builder.texts]
         ):
             logger.warning(f"Left out, as they hold no words: {some(empty)}.")
+        corpus = with_token_lists(builder.corpus(), lists)
     else:
+        reader = read_files(location.path, builder)
         # Other formats of VUA split words differently, so the official lists do not fit them.
-        official = read_file(location, builder)
-        lists = find_token_lists(location.folders if official and tracks else (), builder.texts, tokens)
-    corpus = with_token_lists(builder.corpus(), lists)
+        folders = location.folders if reader.has_token_lists and tracks else ()
+        lists = find_token_lists(folders, builder.texts, tokens)
+        corpus = with_token_lists(builder.corpus(), lists)
+        if reader.may_be_prose and not lists:  # a list counts the words between spaces
+            corpus = tokenised(corpus)
     # Sentence numbers that stand in for text ids would match a stray table by chance.
     folders = location.folders if builder.has_ids and metadata else ()
     table = find_metadata(folders, builder.texts, metadata_file, columns)
@@ -109,7 +115,17 @@ def read_location(
     return replace(corpus, texts=tuple(texts), caveats=caveats, metadata_source=table.source)
 
 
-def read_file(location: Location, builder: CorpusBuilder) -> bool:
-    """Read a corpus that is one file, and tell whether it has the shared task's format."""
-    unknown = "corrected-jsonl" if location.path.suffix.lower() in (".jsonl", ".ndjson") else "table"
-    return READERS[corpus_format(location.path) or unknown].read(location.path, builder) is SHARED_TASK
+def read_files(path: Path, builder: CorpusBuilder) -> Reader:
+    """Read a corpus file, or a folder with a TEI file for each text, and return the reader that knew it."""
+    paths = (
+        [file for file in files_in(path) if file.suffix.lower() in TEI.endings] if path.is_dir() else [path]
+    )
+    for file in map(CorpusFile, paths):
+        name = format_of(file)
+        if name is None:
+            raise unknown_format(file, READERS.values())
+        reader = READERS[name]
+        reader.read(file, builder)
+    if reader.marks_only:
+        builder.forget_labels_unless_marked()
+    return reader

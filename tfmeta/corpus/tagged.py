@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 from tfmeta.corpus.model import Sentence
 
@@ -14,3 +15,16 @@ class TaggedSentence:
     metaphors: Sequence[bool]
     # The fields of the sentence's text.
     metadata: Mapping[str, str] = field(default_factory=dict)
+
+
+def spans(sentence: Sentence) -> Sequence[tuple[int, int]]:
+    """Offsets are into the user's text or, for a tokenised corpus, into the words joined by spaces."""
+    if sentence.spans is not None:
+        return sentence.spans
+    starts = accumulate((len(word) + 1 for word in sentence.words), initial=0)
+    return [(start, after - 1) for start, after in pairwise(starts)]
+
+
+def spaces(sentence: Sentence) -> list[str]:
+    """Return the space, if any, that the writer put before each word."""
+    return ["", *[" " if start > end else "" for (_, end), (start, _) in pairwise(spans(sentence))]]

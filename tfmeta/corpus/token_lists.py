@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from tfmeta.corpus.labels import LABELS, parse_label
+from tfmeta.corpus.labels import MARK, label_of, parse_label
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.errors import TfmetaError
 from tfmeta.texts.files import read_json_lines
@@ -74,9 +74,8 @@ def read_token_list(path: Path) -> TokenList:
             raise TfmetaError(f"{path}, line {line} repeats the id {key}. Keep one row for each token.")
         if labelled:
             cell = cells[1] if len(cells) > 1 else ""
-            labels[key] = (
-                LABELS[cell] if cell in LABELS else parse_label(cell, f"{path}, line {line} ({key})")
-            )
+            label = label_of(cell)
+            labels[key] = parse_label(cell, f"{path}, line {line} ({key})") if label is None else label
         else:
             labels[key] = UNLABELLED
         if skll and cells[2].startswith("V"):
@@ -86,6 +85,10 @@ def read_token_list(path: Path) -> TokenList:
 
 def is_token_id(cell: str) -> bool:
     return len(cell) < 500 and bool(THREE_PARTS.fullmatch(cell) or FOUR_PARTS.fullmatch(cell))
+
+
+def letters(word: str) -> str:
+    return "".join(filter(str.isalnum, word.replace(MARK, ""))).casefold()
 
 
 def skll_rows(path: Path) -> Iterator[Row]:

@@ -8,9 +8,8 @@ from dataclasses import replace
 from itertools import chain, product
 from pathlib import Path
 
-from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, Corpus, Sentence
-from tfmeta.corpus.token_lists import TokenList, read_token_list, sentence_of
+from tfmeta.corpus.token_lists import TokenList, letters, read_token_list, sentence_of
 from tfmeta.errors import ForAnotherCorpus, TfmetaError, some, suggest
 from tfmeta.texts.files import files_in, read_text
 
@@ -137,10 +136,6 @@ def apply_list(
         elif label != labels[position] and label != UNLABELLED:
             raise mismatch(listed, key, f"its label is {label}, and {word!r} already has {labels[position]}")
     return tuple(sorted(positions))
-
-
-def letters(word: str) -> str:
-    return "".join(filter(str.isalnum, word.replace(MARK, ""))).casefold()
 
 
 def mismatch(listed: TokenList, key: str, fact: str) -> TfmetaError:

@@ -2,23 +2,37 @@
 
 from pathlib import Path
 
-from tfmeta.corpus.formats import bio, headed, reviewed
-from tfmeta.corpus.formats.reader import Reader
+from tfmeta.corpus.formats import conll, corrected, sentence_rows, target_rows, tei, token_rows
+from tfmeta.corpus.formats.reader import CorpusFile, Reader
 
 # To add a format, write a module with a Reader and list it here. The first that recognises a file reads it.
 READERS: dict[str, Reader] = {
-    "conll": Reader(bio.recognises, bio.read_bio),
-    "corrected-jsonl": Reader(reviewed.recognises_lines, reviewed.read_reviewed_lines),
-    "table": Reader(headed.recognises, headed.read_table),
+    "tei": tei.TEI,
+    "corrected": corrected.TABLE,
+    "corrected-jsonl": corrected.LINES,
+    "shared-task": sentence_rows.SHARED_TASK,
+    "gao": sentence_rows.GAO,
+    "melbert-words": target_rows.MELBERT,
+    "target-index": target_rows.INDEXED,
+    "target-span": target_rows.SPANS,
+    "target-word": target_rows.NAMED,
+    "melbert-sentences": sentence_rows.MELBERT,
+    "label-lists": sentence_rows.LISTS,
+    "token-rows": token_rows.TOKEN_ROWS,
+    "conll": conll.CONLL,
 }
 CORPUS_ENDINGS = (
-    *("", ".txt", ".text", ".csv", ".tsv", ".xlsx", ".conll", ".conllu", ".bio", ".iob"),
-    *(".jsonl", ".ndjson", ".xml", ".tei"),
+    *("", ".txt", ".text", ".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson"),
+    *dict.fromkeys(ending for reader in READERS.values() for ending in reader.endings),
 )
 
 
 def corpus_format(path: Path) -> str | None:
     """Return the key in `READERS` of a file's format, or None if the file is no labelled corpus."""
-    if path.suffix.lower() not in CORPUS_ENDINGS:
+    return format_of(CorpusFile(path))
+
+
+def format_of(file: CorpusFile) -> str | None:
+    if file.ending not in CORPUS_ENDINGS:
         return None
-    return next((name for name, reader in READERS.items() if reader.recognises(path)), None)
+    return next((name for name, reader in READERS.items() if reader.recognises(file)), None)

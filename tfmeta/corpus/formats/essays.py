@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.labels import MARK, MARKED_WORD, strip_marks
+from tfmeta.corpus.prose import evidence_of_tokens
 from tfmeta.errors import some
 from tfmeta.limits import TOO_MANY_WORDS
 from tfmeta.texts.documents import text_blocks
@@ -18,8 +19,6 @@ Spans = tuple[tuple[int, int], ...]
 
 LINE = re.compile(r"([^\r\n]*)(?:\r\r\n|\r\n|\r|\n|\Z)")
 WORD = re.compile(r"\S+")
-PUNCTUATION_APART = re.compile(r"\s[.,!?](?!\S)")
-PUNCTUATION_ATTACHED = re.compile(r"\w[,!?](?!\S)|[a-z]{4}\.(?!\S)|\w\.[ \t]*(?![^\r\n])")
 
 
 def read_essays(files: Mapping[str, Path], builder: CorpusBuilder, listed: bool) -> None:
@@ -35,9 +34,8 @@ def read_essays(files: Mapping[str, Path], builder: CorpusBuilder, listed: bool)
     tokenised = listed or (marked and sum(map(evidence_of_tokens, texts.values())) >= 0)
     for text_id, text in texts.items():
         path = files[text_id]
-        for number, spans in tokenised_lines(text) if tokenised else prose_sentences(text, path):
+        for number, words, spans in tokenised_lines(text) if tokenised else prose_sentences(text, path):
             where = f"{path}, {'line' if tokenised else 'sentence'} {number}"
-            words = [text[start:end] for start, end in spans]
             labels = [0] * len(words)
             if marked:
                 words, labels = strip_marks(words, where)
@@ -46,20 +44,14 @@ def read_essays(files: Mapping[str, Path], builder: CorpusBuilder, listed: bool)
     builder.forget_labels_unless_marked()
 
 
-def evidence_of_tokens(text: str) -> int:
-    return len(PUNCTUATION_APART.findall(text)) - len(PUNCTUATION_ATTACHED.findall(text))
-
-
-def tokenised_lines(text: str) -> Iterator[tuple[int, Spans]]:
+def tokenised_lines(text: str) -> Iterator[tuple[int, list[str], Spans]]:
     for number, line in enumerate(LINE.finditer(text), 1):
-        yield (
-            number,
-            tuple(word.span() for word in islice(WORD.finditer(text, *line.span(1)), TOO_MANY_WORDS)),
-        )
+        words = list(islice(WORD.finditer(text, *line.span(1)), TOO_MANY_WORDS))
+        yield number, [word[0] for word in words], tuple(word.span() for word in words)
 
 
-def prose_sentences(text: str, path: Path) -> Iterator[tuple[int, Spans]]:
+def prose_sentences(text: str, path: Path) -> Iterator[tuple[int, list[str], Spans]]:
     from tfmeta.corpus.running_text import split_text
 
     for number, sentence in enumerate(split_text(text, path), 1):
-        yield number, sentence.spans or ()
+        yield number, list(sentence.words), sentence.spans or ()
