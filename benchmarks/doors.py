@@ -12,7 +12,7 @@ from peers.floors import read_rows
 
 import tfmeta
 from tfmeta.corpus.running_text import split_text
-from tfmeta.reports.tagged import write_tagged
+from tfmeta.reports.writers import write_tagged
 from tfmeta.runtime import start_tensorflow
 from tfmeta.scoring.statistics import Census
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tfmeta.corpus import Sentence, read_corpus
 from tfmeta.corpus.cells import guard, unguard
 from tfmeta.corpus.tagged import TaggedSentence
-from tfmeta.reports.tagged import write_tagged
+from tfmeta.reports.writers import write_tagged
 
 AWKWARD = [
     "=1+1",
@@ -44,7 +44,9 @@ def written(sentences, format, text_id="a"):
     tagged = []
     for number, pairs in enumerate(sentences, 1):
         words, labels = zip(*pairs, strict=True)
-        tagged.append(TaggedSentence(text_id, Sentence(str(number), words, labels), labels, labels))
+        tagged.append(
+            TaggedSentence(text_id, Sentence(str(number), words, (-1,) * len(words)), labels, labels)
+        )
     stream = io.StringIO()
     write_tagged(tagged, format, stream, words="all")
     return stream.getvalue()

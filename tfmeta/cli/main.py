@@ -1,20 +1,30 @@
 """The `tfmeta` command: finds the subcommand, and turns failures into messages and exit codes."""
 
 import importlib
+import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from tfmeta.errors import TfmetaError, suggest
+from tfmeta.reports.console import printable
 
 COMMANDS = ("cv", "train", "evaluate", "tag", "score", "inspect", "experiment", "export", "vectors", "fetch")
 
 
 class Commands(click.Group):
     """Imports a command's module only when it is needed."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows a redirected stream is in the system's code page, which lacks most characters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -34,18 +44,26 @@ class Commands(click.Group):
             ctx.exit(130)
         except BrokenPipeError:
             abandon_stdout()
+        except click.ClickException as error:
+            error.message = message(error.message)
+            raise
         except (TfmetaError, OSError, MemoryError) as error:
             cause = (
                 "Memory ran out. Close other programs, or use less input."
                 if isinstance(error, MemoryError)
                 else error
             )
-            click.echo(f"error: {cause}", err=True)
+            click.echo(f"error: {message(cause)}", err=True)
             try:
                 sys.stdout.flush()
             except OSError:
                 abandon_stdout()
             ctx.exit(2)
+
+
+def message(cause: object) -> str:
+    """Messages quote file names and texts, which may hold escape sequences."""
+    return printable(str(cause), keep="\n")
 
 
 def abandon_stdout() -> None:
@@ -57,7 +75,7 @@ class Notices(logging.Handler):
     """Writes to whatever stderr is at the time, so that a progress bar can make room."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"note: {record.getMessage()}", file=sys.stderr)
+        print(f"note: {message(record.getMessage())}", file=sys.stderr)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,24 +1,26 @@
 """`tfmeta tag`"""
 
-import io
 import os
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tfmeta.cli.options import PLACE, WORDS, corpus_options, meta_option, model_options
+from tfmeta.cli.outputs import check_out, overwrite_option
 from tfmeta.errors import TfmetaError
+from tfmeta.reports.console import counted
+from tfmeta.reports.writers import WRITERS, write_tagged
 
 if TYPE_CHECKING:
     from tfmeta.tagger.texts import TextTagger
 
-FORMATS = ("text", "marked", "jsonl", "csv", "conll", "html", "answer")
-ENDINGS = {name: name for name in FORMATS} | {"htm": "html", "ndjson": "jsonl"}
+ENDINGS = {ending: name for name, writer in WRITERS.items() for ending in writer.endings}
 # Other programs would take text under these endings for a damaged file.
-FOREIGN_ENDINGS = ("doc", "docx", "odt", "rtf", "pdf", "xls", "xlsx", "ods", "tsv", "json", "xml")
+FOREIGN_ENDINGS = ("doc", "docx", "odt", "rtf", "pdf", "xls", "ods", "tsv", "json", "xml")
 # Three words or more, with no folder and no file ending.
 SENTENCE = re.compile(r"(?!.*\.\w+$)(?:[^/\\ ]++ ++){2}[^/\\]+")
 
@@ -42,13 +44,19 @@ SENTENCE = re.compile(r"(?!.*\.\w+$)(?:[^/\\ ]++ ++){2}[^/\\]+")
     show_default=True,
     help="Mark only nouns, verbs, adjectives and adverbs, or every word.",
 )
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="P",
+    help="Mark words from this probability on, between 0 and 1.  [default: the model's]",
+)
 @meta_option
-@click.option("--format", type=click.Choice(FORMATS), help="[default: by the ending of --out, or text]")
+@click.option("--format", type=click.Choice(list(WRITERS)), help="[default: by the ending of --out, or text]")
 @click.option(
     "--track", type=click.Choice(["all_pos", "verbs"]), help="The token list that --format answer answers."
 )
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to stdout.")
-@click.option("--overwrite", is_flag=True, help="Replace the file that --out names.")
+@overwrite_option
 @corpus_options
 def command(
     paths: tuple[str, ...],
@@ -56,6 +64,7 @@ def command(
     server: str | None,
     timeout: float,
     words: str,
+    threshold: float | None,
     meta: dict[str, str],
     format: str | None,
     track: str | None,
@@ -63,44 +72,61 @@ def command(
     overwrite: bool,
     reading: dict[str, Any],
 ) -> None:
-    """Mark the metaphors in text files, Word files, folders, corpora or standard input."""
+    """Mark the metaphors in documents, tables of texts, folders, corpora or standard input."""
     from tfmeta.corpus.sources import read_texts
-    from tfmeta.reports.tagged import choose_track, write_tagged
+    from tfmeta.reports.writers.answer import choose_track
     from tfmeta.storage import atomic_file
 
     format = format or (format_of(out) if out else "text")
-    if track and format != "answer":
-        raise TfmetaError("--track chooses the token list of --format answer, and does nothing without it.")
-    check_places(paths, out, overwrite)
-    tagger = open_tagger(model, server, timeout)
-    fields = [field.name for field in tagger.fields]
-    texts = read_texts(paths, **reading, fields=fields, tracks=format == "answer")
+    writer = WRITERS[format]
+    check_call(paths, format, track, threshold)
+    if out:
+        check_out(out, overwrite, paths or ["-"], reading, model)
+    elif writer.encoding is None and sys.stdout.isatty():
+        raise TfmetaError(f"--format {format} is not for a terminal. Add --out FILE.{format}.")
+    tagger = open_tagger(model, server, timeout, threshold)
+    unreadable: list[TfmetaError] = []
+    texts = read_texts(
+        paths,
+        **reading,
+        fields=[field.name for field in tagger.fields] or (None if writer.has_metadata else []),
+        tracks=format == "answer",
+        on_unreadable=unreadable.append,
+    )
+    fields: list[str] = []
+    if writer.has_metadata:
+        texts = list(texts)
+        fields = list(dict.fromkeys(name for text, _ in texts for name in text.metadata))
     if format == "answer":
         # The token list chooses the words.
         texts, words = list(texts), "all"
         track = choose_track((sentence for text, _ in texts for sentence in text.sentences), track)
     sentences = tagger.tag_texts(texts, words=words, metadata=meta)
-    if out is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        write_tagged(sentences, format, sys.stdout, words=words, track=track)
-        return
-    # Without the byte order mark, spreadsheets read a CSV file in the system's own encoding.
-    encoding = "utf-8-sig" if format == "csv" else "utf-8"
-    with atomic_file(out) as draft, draft.open("w", encoding=encoding, newline="") as stream:
-        write_tagged(sentences, format, stream, words=words, track=track)
+    write = partial(write_tagged, sentences, format, words=words, track=track, fields=fields)
+    if out:
+        with (
+            atomic_file(out, overwrite) as draft,
+            draft.open("w", encoding=writer.encoding, newline="") as file,
+        ):
+            write(file)
+    else:
+        write(sys.stdout)
+    if unreadable:
+        count = counted(len(unreadable), "file")
+        raise TfmetaError(
+            "\n".join([f"{count} could not be read; the rest was tagged.", *map(str, unreadable)])
+        )
 
 
-def check_places(paths: tuple[str, ...], out: Path | None, overwrite: bool) -> None:
+def check_call(paths: tuple[str, ...], format: str, track: str | None, threshold: float | None) -> None:
+    if track and format != "answer":
+        raise TfmetaError("--track chooses the token list of --format answer, and does nothing without it.")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise TfmetaError(f"--threshold is a probability between 0 and 1, such as 0.5, not {threshold:g}.")
     for path in paths:
         # Path.exists fails for a sentence that is too long to be a name.
         if SENTENCE.fullmatch(path) and not os.path.lexists(path):
             raise TfmetaError(f'There is no file "{path[:60]}". To tag a sentence: echo "TEXT" | tfmeta tag')
-    if out and out.is_file():
-        if any(Path(path).exists() and out.samefile(path) for path in paths):
-            raise TfmetaError(f"{out} is an input, which would be lost. Choose another --out.")
-        if not overwrite:
-            raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
 
 
 def format_of(out: Path) -> str:
@@ -108,20 +134,25 @@ def format_of(out: Path) -> str:
     if ending in FOREIGN_ENDINGS:
         raise TfmetaError(
             f"tfmeta does not write .{ending} files. End --out with .html, which word processors open, "
-            ".csv for a spreadsheet, .jsonl or .txt, or give --format."
+            ".xlsx for a spreadsheet, .csv, .jsonl or .txt, or give --format."
         )
     return ENDINGS.get(ending, "text")
 
 
-def open_tagger(model: dict[str, Any], server: str | None, timeout: float) -> "TextTagger":
+def open_tagger(
+    model: dict[str, Any], server: str | None, timeout: float, threshold: float | None
+) -> "TextTagger":
     if server is None:
         from tfmeta.tagger import load
 
-        return load(**model)
+        tagger = load(**model)
+        if threshold is not None:
+            tagger.threshold = threshold
+        return tagger
     if any(model.values()):
         raise TfmetaError(
             "--server takes the place of --model, --vectors and --contextual. Give one or the other."
         )
     from tfmeta.serving.client import RemoteTagger
 
-    return RemoteTagger(server, timeout)
+    return RemoteTagger(server, timeout, threshold)

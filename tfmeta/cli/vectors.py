@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tfmeta.cli.options import PLACE, Command, corpus_options
+from tfmeta.cli.outputs import check_out, overwrite_option
 
 
 def count_option(name: str, default: int, most: int, help: str) -> Callable[[Command], Command]:
@@ -25,6 +26,7 @@ def count_option(name: str, default: int, most: int, help: str) -> Callable[[Com
     metavar="FILE.bin",
     help="The table.",
 )
+@overwrite_option
 @count_option("--size", 100, 10_000, "Dimensions of a vector.")
 @count_option("--epochs", 5, 10_000, "Passes over the text.")
 @count_option("--window", 5, 1000, "Words of context on each side.")
@@ -36,23 +38,25 @@ def count_option(name: str, default: int, most: int, help: str) -> Callable[[Com
 @click.option("--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one per core]")
 @click.option("--engine", type=click.Choice(["gensim", "fasttext"]), help="[default: fasttext if installed]")
 @corpus_options
-def command(texts: tuple[str, ...], out: Path, reading: dict[str, Any], **settings: Any) -> None:
+def command(
+    texts: tuple[str, ...], out: Path, overwrite: bool, reading: dict[str, Any], **settings: Any
+) -> None:
     """Train fastText vectors on TEXT: files, folders, corpora, or - for standard input.
 
     Metaphor marks are removed first. The result is for --vectors, gensim and fastText alike.
     """
     if out.suffix.lower() != ".bin":
         raise click.BadParameter(f"{out} must end in .bin.", param_hint="--out")
+    check_out(out, overwrite, texts, reading)
 
     from tfmeta.corpus.sources import read_texts
     from tfmeta.features.fasttext_training import Settings, train_vectors
-    from tfmeta.reports.console import progress
+    from tfmeta.reports.console import printable, progress
 
     # Inputs are read apart, so their text ids may repeat; a folder's .txt files are much quicker together.
     groups = groupby(texts, lambda name: Path(name).parent if name.endswith(".txt") else name)
     sources = [source for _, paths in groups for source in read_texts(list(paths), **reading)]
     sentences = (sentence.words for _, text in sources for sentence in text)
-    trained = train_vectors(sentences, out, Settings(**settings), progress)
-    click.echo(
-        f"{out}: {trained.words:,} words from {trained.tokens:,} tokens, trained with {trained.engine}"
-    )
+    trained = train_vectors(sentences, out, Settings(**settings), progress, overwrite)
+    counts = f"{trained.words:,} words from {trained.tokens:,} tokens"
+    click.echo(printable(f"{out}: {counts}, trained with {trained.engine}"))

@@ -45,13 +45,13 @@ class Trained:
 
 
 def train_vectors(
-    sentences: Iterable[Sequence[str]], out: Path, settings: Settings, progress: Progress
+    sentences: Iterable[Sequence[str]], out: Path, settings: Settings, progress: Progress, overwrite: bool
 ) -> Trained:
     """Write a fastText .bin to `out`, which stays as it was unless all goes well."""
     engine = _choose_engine(settings)
     try:
-        with atomic_file(out) as draft, tempfile.TemporaryDirectory() as scratch:
-            draft.touch()  # to fail before the training, not after it
+        # The scratch folder lies beside the draft, so that it is cleared with it if this run is killed.
+        with atomic_file(out, overwrite) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
             lines = Path(scratch, "sentences.txt")
             counts = _write_lines(sentences, lines)
             words = sum(count >= settings.min_count for count in counts.values())
@@ -67,7 +67,7 @@ def train_vectors(
     except BadTable:
         raise TfmetaError(f"{out} could not be written in full.\nMake room on its disk.") from None
     except OSError as error:
-        raise TfmetaError(f"{out} was not written: {error}.") from None
+        raise TfmetaError(f"{out} was not written: {str(error).rstrip('.')}.") from None
     except MemoryError:
         raise TfmetaError("the vectors do not fit in memory.\nLower --buckets or --size.") from None
     return Trained(engine, counts.total(), words)

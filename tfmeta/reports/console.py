@@ -6,11 +6,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # A file or a pipe has no edge to wrap at.
 UNLIMITED_WIDTH = 10_000
@@ -38,6 +33,11 @@ def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", labels: int = 1
 ) -> None:
     """Print a table whose first `labels` columns are aligned left, and the others right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         table.add_column(
@@ -61,6 +61,7 @@ def print_json(value: object) -> None:
 @contextmanager
 def progress(description: str, total: int | None, done: int = 0) -> Iterator[Callable[..., None]]:
     """Show a bar with the time left, and yield `advance(steps=1)`."""
+    from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)

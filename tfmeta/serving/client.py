@@ -31,8 +31,9 @@ MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 class RemoteTagger(TextTagger):
     """`tag` and `tag_texts` for the model at an address such as http://localhost:8501/v1/models/essays."""
 
-    def __init__(self, url: str, timeout: float = 60) -> None:
+    def __init__(self, url: str, timeout: float = 60, threshold: float | None = None) -> None:
         self.server = Connection(url, timeout)
+        self.threshold = threshold  # None leaves the decision to the server
         self.version, self.inputs = self._describe()
         names = sorted(self.inputs.keys() - {TOKENS, TAGS})
         super().__init__([Field(name, self.inputs[name]) for name in names])
@@ -64,7 +65,7 @@ class RemoteTagger(TextTagger):
             raise TfmetaError(
                 f"{self.server.url} moved to another version of the model during this run. Run it again."
             )
-        return probabilities, metaphors
+        return probabilities, metaphors if self.threshold is None else probabilities >= self.threshold
 
     def _ask(self, batch: Chunk, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         columns = sentence_inputs([sentence.words for _, sentence, _ in batch], TAGS in self.inputs)

@@ -11,7 +11,8 @@ import pytest
 from tfmeta.corpus import UNLABELLED, Sentence, read_corpus
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError
-from tfmeta.reports.tagged import choose_track, write_tagged
+from tfmeta.reports.writers import write_tagged
+from tfmeta.reports.writers.answer import choose_track
 
 
 def tagged(words, text_id="essay", sentence_id="1", metaphor=1, **details):
@@ -90,7 +91,7 @@ def test_a_terminal_gets_no_control_character_from_the_text(format):
             return True
 
     shown = written([tagged(["\x1b[2J", "x"])], format, Terminal())
-    assert "\\x1b[2J" in shown
+    assert re.search(r"\\x1b\\?\[2J", shown)
     assert "\x1b[2J" not in shown
 
 
@@ -109,7 +110,7 @@ def test_an_answer_covers_the_tracks_list():
 def test_the_page_is_self_contained_and_shaded():
     page = written([RUNNING, TRICKY], "html")
     assert not re.search(r"<script|<link|src=|url\(|<b>", page)
-    assert '</span> <mark style="--p:88%" title="88%">faded</mark><span style="--p:12%"' in page
+    assert '</span> <mark style="--p:88%" title="88%">faded</mark>.</p>' in page
     assert "1 of 3 tokens marked" in page
     assert "--words content" in page
 

@@ -1,0 +1,59 @@
+"""Keeps --out from destroying a file."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tfmeta.errors import TfmetaError
+
+MODEL_ENDINGS = (".json", ".npz", "")
+
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the file that --out names.")
+
+
+def check_out(
+    out: Path,
+    overwrite: bool,
+    paths: Sequence[str],
+    reading: Mapping[str, Any],
+    model: Mapping[str, Any] | None = None,
+) -> None:
+    """Refuse to replace an input at all, and any other file without --overwrite.
+
+    `paths`, `reading` and `model` are the command's arguments of those names.
+    """
+    if not out.is_file():
+        return
+    status = out.stat()
+    for source in inputs(paths, reading, model or {}):
+        with suppress(OSError, ValueError):
+            same = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).expanduser().stat()
+            if os.path.samestat(status, same):
+                raise TfmetaError(f"{out} is an input, which would be lost. Choose another --out.")
+    if not overwrite:
+        raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
+
+
+def inputs(
+    paths: Sequence[str], reading: Mapping[str, Any], model: Mapping[str, Any]
+) -> Iterator[Path | str]:
+    from tfmeta.corpus.locating import accompanies_corpus
+    from tfmeta.corpus.sources import locate_all
+    from tfmeta.texts.files import files_in
+
+    yield from paths
+    yield from filter(
+        None, [reading["metadata_file"], *reading["tokens"].values(), *model.get("vectors", ())]
+    )
+    if model.get("path"):
+        yield from (path for path in model["path"].expanduser().glob("**/*") if path.suffix in MODEL_ENDINGS)
+    for location in filter(None, locate_all(paths)):
+        yield from (location.path, *location.texts.values())
+        yield from (
+            path for folder in location.folders for path in files_in(folder) if accompanies_corpus(path)
+        )

@@ -1,0 +1,30 @@
+"""The shared task's answer file: the id and the mark of each listed token."""
+
+from collections.abc import Iterable, Iterator
+
+from tfmeta.corpus.model import Sentence
+from tfmeta.corpus.tagged import TaggedSentence
+from tfmeta.corpus.token_lists import token_id
+from tfmeta.errors import TfmetaError
+from tfmeta.reports.writers import Output
+from tfmeta.reports.writers.parts import csv_lines
+
+
+def choose_track(sentences: Iterable[Sentence], track: str | None) -> str | None:
+    """Return the token list that an answer is for, or None if there is none and every token is answered."""
+    tracks = sorted({name for sentence in sentences for name in sentence.tracks})
+    if track is None and len(tracks) > 1:
+        raise TfmetaError(f"The corpus has several token lists. Choose one with --track {'|'.join(tracks)}.")
+    if track is not None and track not in tracks:
+        raise TfmetaError(f"The input has no token list for {track}. Give one with --tokens {track}=FILE.")
+    return track or next(iter(tracks), None)
+
+
+def answer_rows(sentences: Iterable[TaggedSentence], output: Output) -> Iterator[str]:
+    for tagged in sentences:
+        sentence = tagged.sentence
+        positions = sentence.tracks.get(output.track, ()) if output.track else range(len(sentence.words))
+        yield csv_lines(
+            (token_id(tagged.text_id, sentence.id, position), int(tagged.metaphors[position]))
+            for position in positions
+        )

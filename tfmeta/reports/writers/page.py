@@ -1,0 +1,39 @@
+"""One self-contained HTML page, with words shaded by their probability."""
+
+from collections.abc import Iterable, Iterator
+
+from tfmeta.corpus.pos import is_content_word
+from tfmeta.corpus.tagged import TaggedSentence, spaces
+from tfmeta.reports.console import WORDS
+from tfmeta.reports.pages import page_template
+from tfmeta.reports.writers import Output
+from tfmeta.reports.writers.parts import by_text
+
+MIN_SHADED_PROBABILITY = 0.05
+
+
+def shaded_page(sentences: Iterable[TaggedSentence], output: Output) -> Iterator[str]:
+    texts = (
+        (text_id, (shaded(tagged, output.words) for tagged in members))
+        for text_id, members in by_text(sentences)
+    )
+    page = page_template("tagged.html").stream(texts=texts, words=WORDS[output.words])
+    page.enable_buffering(1000)
+    return iter(page)
+
+
+def shaded(tagged: TaggedSentence, words: str) -> tuple[list[tuple[str, str, int, bool]], str, int]:
+    """Return the shaded words (text before, word, percentage, mark), the text after them, and the length."""
+    found, plain, sentence = [], "", tagged.sentence
+    columns = spaces(sentence), sentence.words, tagged.probabilities, tagged.metaphors
+    for position, (space, word, probability, metaphor) in enumerate(zip(*columns, strict=True)):
+        if metaphor or (probability >= MIN_SHADED_PROBABILITY and can_be_marked(word, position, words)):
+            found.append((plain + space, word, round(100 * probability), metaphor))
+            plain = ""
+        else:
+            plain += space + word
+    return found, plain, len(sentence.words)
+
+
+def can_be_marked(word: str, position: int, words: str) -> bool:
+    return is_content_word(word, not position) if words == "content" else any(map(str.isalnum, word))
