@@ -5,18 +5,33 @@ from collections.abc import Sequence
 from tfmeta.errors import TfmetaError
 
 MAX_FILE_BYTES = 256 * 2**20
+MAX_MARKUP_BYTES = 32 * 2**20  # HTML, Markdown and subtitles, which are parsed whole
+MAX_PDF_PAGES = 10_000
+MAX_TABLE_CELLS = 20_000_000  # in a table of texts
 MAX_SENTENCE_WORDS = 10_000
 MAX_WORD_CHARACTERS = 2_000
 MAX_FIELD_VALUES = 100_000
+# What a parser may spend on one file. The CPU time grows with the file's size.
+MAX_PARSER_BYTES = 2 * 2**30
+MAX_PARSER_SECONDS = 20
+MAX_PARSER_SECONDS_PER_MIB = 10
 
 TOO_MANY_WORDS = MAX_SENTENCE_WORDS + 1  # where a reader can stop splitting a sentence
 
 
-def check_file_size(size: int, name: object) -> None:
-    if size > MAX_FILE_BYTES:
+def check_file_size(size: int, name: object, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
         raise TfmetaError(
-            f"{name} holds {size:,} bytes; the limit on file size is {MAX_FILE_BYTES // 2**20} MiB. "
+            f"{name} holds {size:,} bytes; the limit on file size is {limit // 2**20} MiB. "
             "Split it into smaller files."
+        )
+
+
+def check_cells(count: int, name: object) -> None:
+    if count > MAX_TABLE_CELLS:
+        raise TfmetaError(
+            f"{name} has {count:,} cells; the limit on a table's cells is {MAX_TABLE_CELLS:,}. "
+            "Split it, or remove columns."
         )
 
 

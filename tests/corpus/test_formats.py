@@ -138,7 +138,7 @@ def test_tracks_caveats_and_metadata_of_formats(write):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.pdf", "%PDF-1.7", r"a\.pdf is a \.pdf file"),
+        ("a.pdf", "%PDF-1.7", r"a\.pdf is damaged"),
         ("a.txt", "{\\rtf1 Hope}", "RTF"),
         ("a.txt", b"\x89PNG\0\0", "not text"),
         ("a.docx", "Hope died.", "damaged"),

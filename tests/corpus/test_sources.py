@@ -96,7 +96,7 @@ def test_texts_beside_an_essays_folder_are_named(write, tmp_path, caplog):
     assert list(read(tmp_path)) == ["a"] and "not late.txt" in caplog.text
 
 
-@pytest.mark.parametrize("text", ["Hope died.", "Hope M_died."])
+@pytest.mark.parametrize("text", ["Hope died.", "Hope M_died ."])
 def test_any_input_is_looked_at_once(text, write, tmp_path, caplog):
     write("a.txt", text)
     write("photo.png", "")

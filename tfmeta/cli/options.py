@@ -94,16 +94,19 @@ def corpus_options(command: Command) -> Command:
     @click.option(
         "--metadata-file", type=click.Path(path_type=Path), metavar="CSV", help="A table with a row per text."
     )
-    @pairs_option("--column", "columns", metavar="FIELD=HEADER", help="The column that holds a field.")
+    @pairs_option(
+        "--column",
+        "columns",
+        metavar="FIELD=HEADER",
+        help="The column that holds a field, the text or the text_id.",
+    )
     @pairs_option("--tokens", metavar="TRACK=FILE", help="The token list of all_pos or verbs.")
     @click.option(
         "--encoding", metavar="NAME", help="The encoding of files that are not UTF-8, such as cp1250."
     )
     @functools.wraps(command)
     def with_reading(**given: Any) -> None:
-        reading = {name: given.pop(name) for name in ("metadata_file", "columns", "tokens")}
-        if encoding := given.pop("encoding"):
-            reading["encoding"] = encoding
+        reading = {name: given.pop(name) for name in ("metadata_file", "columns", "tokens", "encoding")}
         command(reading=reading, **given)
 
     return with_reading

@@ -1,33 +1,35 @@
-"""What a path holds: one corpus file, or a file per text."""
+"""What a path holds: one corpus file, a table of texts, or a file per text."""
 
 import logging
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from tfmeta.corpus.formats import corpus_format
+from tfmeta.corpus.formats import CORPUS_ENDINGS, corpus_format
+from tfmeta.corpus.formats.essays import evidence_of_tokens
+from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.metadata_table import TABLE_NAMES
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.corpus.tracks import track_of_file
 from tfmeta.errors import TfmetaError, some
-from tfmeta.texts.documents import is_document
+from tfmeta.texts.documents import DOCUMENT_KINDS, document_endings, document_kind, text_blocks, unknown_kind
 from tfmeta.texts.files import check_file, files_in, read_start
-from tfmeta.texts.tables import is_workbook
+from tfmeta.texts.sheets import TABLE_KINDS
 
 logger = logging.getLogger(__name__)
 
-Kind = Literal["text", "table", "bio", "jsonl"]
-TEXT_ENDINGS = (".txt", ".text", ".md", ".docx")
-KINDS: dict[str, Kind] = {
-    **dict.fromkeys(["", *TEXT_ENDINGS], "text"),
-    **dict.fromkeys([".csv", ".tsv", ".xlsx", ".conll", ".conllu", ".bio", ".iob", ".xml", ".tei"], "table"),
-    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
-}
+Kind = Literal["text", "table", "corpus"]
+PLAIN_TEXT = DOCUMENT_KINDS["plain text"]
 ESSAY_FOLDERS = ("essays_with_labels", "essays")  # the first that exists is read
 CELL = re.compile(r'[^\s",;|]+')
 ABOUT_THE_DATA = re.compile(r"(?i:readme)\b|LICEN[CS]E\b|(?i:licen[cs]e)(\.|$)")
+SUBSCRIPTED = re.compile(r"(?<!\w)([A-Z]_)([^\W_]+)")
+MIN_MARKED_WORDS = 5  # different ones, before prose counts as annotated
 
 
 @dataclass(frozen=True)
@@ -36,27 +38,30 @@ class Location:
     kind: Kind
     folders: tuple[Path, ...]  # where token lists and metadata may lie
     texts: dict[str, Path] = field(default_factory=dict)  # by text id, for the kind "text"
+    notices: tuple[str, ...] = ()  # about the files that are passed over
 
 
 def kind_of(path: Path) -> Kind:
     check_file(path)
-    kind = KINDS.get(path.suffix.lower())
-    if kind is None:
-        raise TfmetaError(
-            f"{path} is a {path.suffix} file, which tfmeta does not read. "
-            f"Save it as one of: {', '.join(filter(None, KINDS))}."
-        )
-    if kind == "jsonl" or is_workbook(path) or is_document(path):
-        return kind
-    start = read_start(path)
-    if start.startswith(("%PDF-", "{\\rtf")):
-        raise TfmetaError(
-            f"{path} holds PDF or RTF, which tfmeta does not read. Save it as plain text or .docx."
-        )
-    return "table" if corpus_format(path) else kind
+    ending, document = path.suffix.lower(), document_kind(path)
+    if not (document or ending in TABLE_KINDS or ending in CORPUS_ENDINGS):
+        endings = [*document_endings(), *TABLE_KINDS, *filter(None, CORPUS_ENDINGS)]
+        raise unknown_kind(path, list(dict.fromkeys(endings)))
+    if document is PLAIN_TEXT and read_start(path).startswith(("%PDF-", "{\\rtf")):
+        raise TfmetaError(f"{path} holds PDF or RTF, not plain text. Save it as .pdf, .docx or plain text.")
+    if corpus_format(path):
+        return "corpus"
+    return "text" if document else "table" if ending in TABLE_KINDS else "corpus"
 
 
 def locate(path: Path) -> Location:
+    location = locate_quietly(path)
+    for notice in location.notices:
+        logger.warning(notice)
+    return location
+
+
+def locate_quietly(path: Path) -> Location:
     if path.is_dir():
         return locate_in_folder(path)
     kind = kind_of(path)
@@ -69,42 +74,113 @@ def folders_beside(folder: Path) -> tuple[Path, ...]:
 
 
 def accompanies_corpus(path: Path) -> bool:
-    """Tell a token list, a metadata table or a read-me. An essay may be called Golden proverbs.txt."""
-    if track_of_file(path):
-        return path.suffix.lower() != ".txt" or any(map(is_token_id, CELL.findall(read_start(path))[:50]))
-    return path.name.lower() in TABLE_NAMES or bool(ABOUT_THE_DATA.match(path.name))
+    """Tell a token list or a metadata table. An essay may be called Golden proverbs.txt."""
+    if track_of_file(path) and path.suffix.lower() == ".txt":
+        with suppress(TfmetaError):
+            return any(map(is_token_id, CELL.findall(read_start(path))[:50]))
+        return False
+    return bool(track_of_file(path)) or path.name.lower() in TABLE_NAMES
+
+
+def is_document(path: Path) -> bool:
+    """A file that cannot be read counts as one, and gives its error when its turn comes."""
+    if not (path.suffix and document_kind(path)):
+        return False
+    with suppress(TfmetaError, OSError):
+        return not corpus_format(path)
+    return True
+
+
+def is_editable(path: Path) -> bool:
+    kind = document_kind(path)
+    return bool(kind and kind.editable)
 
 
 def locate_in_folder(folder: Path) -> Location:
-    files = [path for path in files_in(folder) if not accompanies_corpus(path)]
+    listed = [path for path in files_in(folder) if not accompanies_corpus(path)]
+    files = [path for path in listed if not ABOUT_THE_DATA.match(path.name)]
     for name in ESSAY_FOLDERS:
         if (folder / name).is_dir():
-            if outer := [path.name for path in files if path.suffix.lower() in TEXT_ENDINGS]:
-                logger.warning(f"In {folder}, only {name}/ is read, not {some(outer)}.")
             inner = locate_in_folder(folder / name)
+            if outer := [path.name for path in files if path.suffix and document_kind(path)]:
+                inner = replace(
+                    inner, notices=(f"In {folder}, only {name}/ is read, not {some(outer)}.", *inner.notices)
+                )
             return replace(inner, path=folder) if inner.texts else inner
-    kinds = {path: kind_of(path) for path in files if path.suffix and path.suffix.lower() in KINDS}
-    texts = [path for path, kind in kinds.items() if kind == "text"]
+    texts = list(filter(is_document, files))
+    others = [
+        path for path in sorted({*files} - {*texts}) if path.suffix and path.suffix.lower() in CORPUS_ENDINGS
+    ]
+    # A paper or guidelines may lie beside a corpus or annotated essays, and are no part of them.
+    editable = list(filter(is_editable, texts))
+    if editable != texts and (has_marks(editable) if editable else any(map(is_labelled, others))):
+        texts = editable
     if texts:
-        inner_folders = {path for path in folder.glob("[!.]*") if path.is_dir()}
-        if skipped := sorted(set(files) - set(texts) | inner_folders):
-            logger.warning(
-                f"In {folder}, only the texts are read, not {some(path.name for path in skipped)}."
-            )
-        return Location(folder, "text", folders_beside(folder), by_text_id(texts))
-    corpora = list(kinds) or [inner for inner in sorted(folder.iterdir()) if (inner / "essays").is_dir()]
+        return Location(
+            folder,
+            "text",
+            folders_beside(folder),
+            by_text_id(texts),
+            folder_notices(folder, texts, files, listed),
+        )
+    corpora = others or [inner for inner in sorted(folder.iterdir()) if (inner / "essays").is_dir()]
     if len(corpora) == 1:
-        return locate(corpora[0])
+        return locate_quietly(corpora[0])
     if corpora:
         raise TfmetaError(f"{folder} holds more than one corpus: {some(corpora)}. Name the one to read.")
     held = some(path.name for path in sorted(folder.iterdir())) or "nothing"
-    raise TfmetaError(f"{folder} holds no .txt or .docx texts and no corpus file. It holds {held}.")
+    raise TfmetaError(
+        f"{folder} holds no texts ({', '.join(document_endings())}) and no corpus file. It holds {held}."
+    )
 
 
-def by_text_id(paths: list[Path]) -> dict[str, Path]:
+def is_labelled(path: Path) -> bool:
+    with suppress(TfmetaError):
+        return bool(corpus_format(path))
+    return False
+
+
+def folder_notices(folder: Path, texts: list[Path], files: list[Path], listed: list[Path]) -> tuple[str, ...]:
+    notices = []
+    inner_folders = {path for path in folder.glob("[!.]*") if path.is_dir()}
+    if skipped := sorted(set(files) - set(texts) | inner_folders):
+        notices.append(f"In {folder}, only the texts are read, not {some(path.name for path in skipped)}.")
+    # macOS leaves a file that starts with ._ beside each file that it copies.
+    named = sorted({*listed, *folder.glob(".[!_]*")} - set(files))
+    if names := [path.name for path in named if path.suffix and document_kind(path)]:
+        notices.append(
+            f"In {folder}, hidden, read-me and licence files are not read: {some(names)}. "
+            "If one is a text, rename it or give its own path."
+        )
+    return tuple(notices)
+
+
+def has_marks(paths: Iterable[Path]) -> bool:
+    """Tell annotated texts from prose that has names such as M_sun or M_1 in it."""
+    marked: Counter[str] = Counter()
+    other_names = tokenised = 0
+    for path in filter(is_editable, paths):
+        with suppress(TfmetaError, OSError):
+            if MARK in (start := next(text_blocks(path), "")):
+                found = SUBSCRIPTED.findall(start)
+                marked.update(word for letter, word in found if letter == MARK and word.isalpha())
+                other_names += sum(letter != MARK or word.isdigit() for letter, word in found)
+                tokenised += evidence_of_tokens(start)
+    if tokenised > 0:
+        return bool(marked)
+    return len(marked) >= MIN_MARKED_WORDS and 20 * other_names <= marked.total()
+
+
+def by_text_id(paths: Collection[Path]) -> dict[str, Path]:
+    """A text's id is its file's name, without the ending unless two names differ in nothing else."""
+    stems = {
+        path: unicodedata.normalize("NFC", path.stem.encode(errors="replace").decode()).strip()
+        for path in paths
+    }
+    counts = Counter(stems.values())
     texts: dict[str, Path] = {}
-    for path in paths:
-        text_id = unicodedata.normalize("NFC", path.stem.encode(errors="replace").decode()).strip()
+    for path, stem in stems.items():
+        text_id = stem if counts[stem] == 1 else stem + path.suffix
         if texts.setdefault(text_id, path) != path:
             raise TfmetaError(f'{texts[text_id]} and {path} would both be the text "{text_id}". Rename one.')
     return texts

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfmeta.corpus.metadata import NO_NUMBER, NUMBER, TEXT_ID
-from tfmeta.errors import ForAnotherCorpus, TfmetaError, some, suggest
+from tfmeta.errors import ForAnotherCorpus, TfmetaError, some
 from tfmeta.texts.files import files_in
-from tfmeta.texts.tables import Row, column_name, read_sheets
+from tfmeta.texts.tables import Row, column_name, no_column, read_sheets
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +20,7 @@ ID_HEADER = re.compile(
     r"((?:\D*|[a-z]\w*(?=_id))_)?(id|text|txt|essay|file|filename|document|doc)(_?(id|name|no|number))?"
 )
 DECIMAL_COMMA = re.compile(r"[+-]?([0-9]+,([0-9]{1,2}|[0-9]{4,})|0,[0-9]+)")  # 1,234 could be a thousand
+WHOLE = re.compile(r"(?<=[0-9])\.0{1,2}$")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ def find_metadata(
 
 def loose_id(cell: str) -> str:
     """Reduce an id to what survives a spreadsheet and a typist."""
-    name = re.sub(r"\.(txt|docx|md|0+)$", "", unicodedata.normalize("NFKC", cell).casefold().strip("' "))
+    name = re.sub(
+        r"\.(txt|docx|md|pdf|html?|srt|vtt|0+)$",
+        "",
+        unicodedata.normalize("NFKC", cell).casefold().strip("' "),
+    )
     return name.lstrip("0") or name[:1]
 
 
@@ -68,10 +73,7 @@ def read_metadata(path: Path, text_ids: Collection[str], columns: Mapping[str, s
     sheets = read_sheets(path)
     tables = []
     for number, sheet in enumerate(sheets, 1):
-        rows = [
-            (line, [" ".join(unicodedata.normalize("NFC", c).split()) for c in cells])
-            for line, cells in sheet
-        ]
+        rows = [(line, list(map(plain_cell, cells))) for line, cells in sheet]
         named: dict[int, list[tuple[str, Row]]] = defaultdict(list)  # per column, the rows that name a text
         for row in rows:
             for column, cell in enumerate(row[1]):
@@ -155,10 +157,7 @@ def find_fields(source: str, header: list[str], columns: Mapping[str, str]) -> d
     chosen = {}
     for field, wanted in columns.items():
         if not column_name(wanted) or column_name(wanted) not in names:
-            raise ForAnotherCorpus(
-                f'{source} has no column "{wanted}".\nIts columns are: {some(filter(None, header), 30)}.'
-                f"{suggest(column_name(wanted), names)}"
-            )
+            raise ForAnotherCorpus(no_column(source, header, wanted))
         chosen[column_name(field)] = names.index(column_name(wanted))
     # A column that is merely called text_id has to prove itself by its values, like any other.
     kept = {name: column for column, name in enumerate(names) if name not in ("", TEXT_ID)}
@@ -182,16 +181,34 @@ def choose_id_column(
     return rivals[0]
 
 
+def plain_cell(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", cell).split())
+
+
+def tidy_cells(cells: list[str]) -> list[str]:
+    """`tidy` for a column's cells as the file has them."""
+    plain = {cell: plain_cell(cell) for cell in set(cells)}
+    return tidy([plain[cell] for cell in cells])
+
+
 def tidy(values: list[str]) -> list[str]:
     """Give each value of a column one spelling: a number's plain one, or else its commonest."""
-    numbers = [value.replace(",", ".") if DECIMAL_COMMA.fullmatch(value) else value for value in values]
-    numbers = ["" if value.casefold() in NO_NUMBER else value.replace("−", "-") for value in numbers]
-    if any(numbers) and all(NUMBER.fullmatch(number) for number in numbers if number):
-        return [re.sub(r"(?<=[0-9])\.0{1,2}$", "", number) for number in numbers]
-    spellings: dict[str, str] = {}
-    for value, _ in Counter(sorted(values)).most_common():
-        spellings.setdefault(loose_value(value), value)
-    return [spellings[loose_value(value)] for value in values]
+    counts = Counter(values)
+    if not all(NUMBER.fullmatch(as_number(value)) for value in counts if as_number(value)) or not any(
+        map(as_number, counts)
+    ):
+        spellings: dict[str, str] = {}
+        commonest_first = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+        tidied = {value: spellings.setdefault(loose_value(value), value) for value in commonest_first}
+    else:
+        tidied = {value: WHOLE.sub("", as_number(value)) for value in counts}
+    return [tidied[value] for value in values]
+
+
+def as_number(value: str) -> str:
+    if value.casefold() in NO_NUMBER:
+        return ""
+    return value.replace(",", ".") if DECIMAL_COMMA.fullmatch(value) else value.replace("−", "-")
 
 
 def loose_value(value: str) -> str:

@@ -1,30 +1,50 @@
-"""What `tag` reads: files, folders, standard input and corpora. Running text streams."""
+"""What `tag` reads: documents, folders, tables of texts, standard input and corpora."""
 
 import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
-from tfmeta.corpus.labels import MARKED_WORD
-from tfmeta.corpus.locating import Location, by_text_id, locate
+from tfmeta.corpus.locating import Location, accompanies_corpus, by_text_id, has_marks, locate, locate_quietly
 from tfmeta.corpus.metadata import TEXT_LENGTH
-from tfmeta.corpus.metadata_table import find_metadata
+from tfmeta.corpus.metadata_table import TABLE_NAMES, find_metadata, tidy_cells
 from tfmeta.corpus.model import Corpus, Sentence, Text
 from tfmeta.corpus.reading import read_location
-from tfmeta.corpus.running_text import split_blocks
+from tfmeta.corpus.running_text import split_blocks, split_text
 from tfmeta.corpus.tracks import find_token_lists
 from tfmeta.downloads import resolve
 from tfmeta.errors import TfmetaError, some
+from tfmeta.texts.decoding import decode_blocks
 from tfmeta.texts.documents import text_blocks
-from tfmeta.texts.files import decode_blocks, using_encoding
-from tfmeta.texts.tables import column_name
+from tfmeta.texts.files import GIVEN_ENCODING, files_in, using_encoding
+from tfmeta.texts.sheets import TABLE_KINDS
+from tfmeta.texts.tables import column_name, no_column
+from tfmeta.texts.text_tables import TEXT, read_text_table
 
 logger = logging.getLogger(__name__)
 
 Source = tuple[Text, Iterator[Sentence]]
+OnUnreadable = Callable[[TfmetaError], None]
 STANDARD_INPUT = "stdin"
+# One of several texts is read this far before it is passed on, so that a bad one leaves no part behind.
+SENTENCES_READ_AHEAD = 20_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of one call. Without `tracks` or `metadata`, files that merely lie nearby are not read."""
+
+    metadata_file: Path | str | None
+    columns: Mapping[str, str]
+    tokens: Mapping[str, Path | str]
+    tracks: bool = True
+    metadata: bool = True
+    on_unreadable: OnUnreadable | None = None
+    failed: set[str] = field(default_factory=set)  # the ids of the texts that could not be read
 
 
 def read_texts(
@@ -35,32 +55,50 @@ def read_texts(
     tokens: Mapping[str, Path | str] | None = None,
     fields: Collection[str] | None = None,
     tracks: bool = True,
+    metadata: bool = False,
     encoding: str | None = None,
-    on_unreadable: Callable[[TfmetaError], None] | None = None,
+    on_unreadable: OnUnreadable | None = None,
 ) -> Iterable[Source]:
-    """Return each text with its sentences. `-`, or no path at all, is standard input.
+    """Return each text with its sentences.
 
     All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
-    holds none, unless the model's `fields` include the text's length. A corpus file is read whole;
-    without `tracks` the token lists beside it are not. Nor is a metadata table, if `fields` is empty.
+    holds none. A corpus file or a table is read whole.
+
+    Args:
+        paths: Files and folders. `-`, or no path at all, is standard input.
+        metadata_file: A table with a row per text.
+        columns: The header of the column that holds `text`, `text_id` or a field.
+        tokens: The token list of each track.
+        fields: The fields that a model needs. If there are none, a metadata table beside the texts is not
+            read. If the text's length is one, each `Text` holds its sentences.
+        tracks: Whether to read the token lists that lie beside a corpus.
+        metadata: Read a metadata table beside the texts even if `fields` is empty.
+        encoding: The encoding of the files that are not Unicode.
+        on_unreadable: Is given the error of each file that cannot be read, if there are several files.
+            That file then has no sentences. Without it the error is raised.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     table = pathlib.Path(folder, "survey.csv")
+        ...     _ = table.write_text("id,age,answer\\nr1,31,Our hopes faded.\\n")
+        ...     [(text.id, text.metadata, next(sentences).words) for text, sentences in read_texts([table])]
+        [('r1', {'age': '31'}, ('Our', 'hopes', 'faded', '.'))]
     """
-    metadata = fields is None or bool(fields or columns)
+    metadata = metadata or fields is None or bool(fields or columns)
+    reading = Reading(metadata_file, columns or {}, tokens or {}, tracks, metadata, on_unreadable)
     with using_encoding(encoding):
-        found = [
-            (location, source)
-            for location in locate_all(paths)
-            for source in sources_at(location, metadata_file, columns or {}, tokens or {}, tracks, metadata)
-        ]
-    if on_unreadable and len(found) > 1:
-        found = [(location, (text, skipping(each, on_unreadable))) for location, (text, each) in found]
-    counts = Counter(text.id for _, (text, _) in found)
-    sources = []
-    for location, (text, sentences) in found:
-        if location and counts[text.id] > 1:  # two inputs use one id
-            text = replace(text, id=str(location.texts.get(text.id) or location.path / text.id))
-        sources.append((text, sentences))
-    if repeated := [name for name, count in Counter(text.id for text, _ in sources).items() if count > 1]:
-        raise TfmetaError(f"The text {some(repeated)} is given twice. Name each input once.")
+        paths = list(paths) or ["-"]
+        skip = on_unreadable if len(paths) > 1 else None
+        found = []
+        for location in locate_all(paths, reading.columns, skip):
+            try:
+                found.append((location, sources_at(location, reading, alone=len(paths) == 1)))
+            except TfmetaError as error:
+                if not (skip and location and location.kind != "text"):
+                    raise
+                skip(error)
+    sources = found[0][1] if len(found) == 1 else with_distinct_ids(found)
     return map(held_whole, sources) if TEXT_LENGTH in map(column_name, fields or ()) else sources
 
 
@@ -71,81 +109,177 @@ def read_any(
     columns: Mapping[str, str],
     tokens: Mapping[str, Path | str],
     encoding: str | None = None,
-    on_unreadable: Callable[[TfmetaError], None] | None = None,
+    on_unreadable: OnUnreadable | None = None,
 ) -> Corpus:
-    """Read anything that `tag` takes, running text included, as a corpus."""
+    """Read anything that `read_texts` takes, with the same arguments, as a corpus."""
+    reading = Reading(metadata_file, columns, tokens, on_unreadable=on_unreadable)
     with using_encoding(encoding):
-        (location,) = locate_all([path])
+        (location,) = locate_all([path], columns)
         if location and is_corpus(location, tokens):
-            return read_location(location, metadata_file, columns, tokens)
-    sources = running_texts(location, metadata_file, columns, metadata=True)
-    corpus = Corpus(Path(path).name, tuple(held_whole(source)[0] for source in sources))
+            return corpus_at(location, reading)
+        texts = [held_whole(source)[0] for source in unlabelled_texts(location, reading, alone=True)]
+    corpus = Corpus(Path(path).name, tuple(text for text in texts if text.id not in reading.failed))
     if not corpus.sentences:
         raise TfmetaError(f"{path} holds no words. Check that it was saved in full.")
     return corpus
 
 
-def sources_at(
-    location: Location | None,
-    metadata_file: Path | str | None,
-    columns: Mapping[str, str],
-    tokens: Mapping[str, Path | str],
-    tracks: bool,
-    metadata: bool,
-) -> list[Source]:
-    if location and is_corpus(location, tokens):
-        corpus = read_location(location, metadata_file, columns, tokens, tracks, metadata)
-        return [(text, iter(text.sentences)) for text in corpus.texts]
-    return running_texts(location, metadata_file, columns, metadata)
+def input_files(paths: Iterable[Path | str]) -> list[Path]:
+    """List the files that `read_texts` would read, with the token lists and metadata beside them."""
+    files: list[Path] = []
+    for path in paths:
+        with suppress(TfmetaError):
+            files.append(resolve(path).expanduser())
+            location = locate_quietly(files[-1])
+            beside = (file for folder in location.folders for file in files_in(folder))
+            files += location.path, *location.texts.values(), *filter(accompanies_corpus, beside)
+    return [file for file in dict.fromkeys(files) if file.is_file()]
 
 
-def running_texts(
-    location: Location | None, metadata_file: Path | str | None, columns: Mapping[str, str], metadata: bool
-) -> list[Source]:
-    if location is None:
-        streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin"), "stdin")}
-    else:
-        streams = {name: split_blocks(text_blocks(path), path) for name, path in location.texts.items()}
-    folders = location.folders if location and metadata else ()
-    rows = find_metadata(folders, streams, metadata_file, columns).rows
-    return [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
-
-
-def locate_all(paths: Iterable[Path | str]) -> list[Location | None]:
+def locate_all(
+    paths: Iterable[Path | str], columns: Mapping[str, str], on_unreadable: OnUnreadable | None = None
+) -> list[Location | None]:
     """None is standard input. Neighbouring files of one folder become one location, as they share a table."""
     groups: list[list[Location]] = []
-    for path in list(paths) or ["-"]:
-        group = [] if str(path) == "-" else [locate(resolve(path).expanduser())]
+    for path in paths:
+        try:
+            group = [] if str(path) == "-" else [locate(resolve(path).expanduser())]
+        except (TfmetaError, OSError) as error:
+            report(error, on_unreadable)
+            continue
         last = groups[-1] if groups else []
         if group and last and group[0].texts and last[0].texts and group[0].folders == last[0].folders:
             last += group
         else:
             groups.append(group)
-    return [
+    locations = [
         replace(group[0], texts=by_text_id([path for each in group for path in each.texts.values()]))
         if group
         else None
         for group in groups
     ]
+    if TEXT not in map(column_name, columns):
+        return locations
+    # Naming a column of texts makes a table of texts even of what looks like a corpus.
+    tables = [
+        each for each in locations if each and not each.texts and each.path.suffix.lower() in TABLE_KINDS
+    ]
+    if locations and not tables:
+        raise TfmetaError(f"--column text=HEADER needs a table of texts: {', '.join(TABLE_KINDS)}.")
+    return [replace(each, kind="table") if each and each in tables else each for each in locations]
 
 
 def is_corpus(location: Location, tokens: Mapping[str, Path | str]) -> bool:
-    if location.kind != "text" or find_token_lists(location.folders, location.texts, tokens):
+    if location.kind != "text":
+        return location.kind == "corpus"
+    if find_token_lists(location.folders, location.texts, tokens):
         return True
-    for path in location.texts.values():
-        if MARKED_WORD.search(next(text_blocks(path), "")):
-            logger.info(f"{path} has M_ marks. They are taken for labels, and hidden from the model.")
-            return True
-    return False
+    if marked := has_marks(location.texts.values()):
+        logger.info(f"{location.path} has M_ marks. They are taken for labels, and hidden from the model.")
+    return marked
 
 
-def skipping(
-    sentences: Iterator[Sentence], on_unreadable: Callable[[TfmetaError], None]
-) -> Iterator[Sentence]:
+def sources_at(location: Location | None, reading: Reading, alone: bool) -> list[Source]:
+    if (
+        not alone
+        and not reading.metadata_file
+        and not (location and location.kind == "table")
+        and TEXT in map(column_name, reading.columns)
+    ):
+        reading = replace(reading, columns={})  # they are those of a table among the other paths
+    if location and is_corpus(location, reading.tokens):
+        return [(text, iter(text.sentences)) for text in corpus_at(location, reading).texts]
+    return unlabelled_texts(location, reading, alone)
+
+
+def corpus_at(location: Location, reading: Reading) -> Corpus:
+    if reading.on_unreadable and len(location.texts) > 1:
+        texts = {}
+        for name, path in location.texts.items():
+            try:
+                "".join(text_blocks(path))
+                texts[name] = path
+            except (TfmetaError, OSError) as error:
+                report(error, reading.on_unreadable)
+        location = replace(location, texts=texts)
+    return read_location(
+        location, reading.metadata_file, reading.columns, reading.tokens, reading.tracks, reading.metadata
+    )
+
+
+def unlabelled_texts(location: Location | None, reading: Reading, alone: bool) -> list[Source]:
+    if location and location.kind == "table":
+        return table_texts(location, reading)
+    encoding = GIVEN_ENCODING.get()
+    if location is None:
+        streams = {STANDARD_INPUT: split_blocks(decode_blocks(sys.stdin.buffer, "stdin", encoding), "stdin")}
+    else:
+        streams = {name: document_sentences(path, encoding) for name, path in location.texts.items()}
+    if reading.on_unreadable and (len(streams) > 1 or not alone):
+        streams = {name: skipping_errors(name, stream, reading) for name, stream in streams.items()}
+    folders = location.folders if location and reading.metadata else ()
+    columns = {name: header for name, header in reading.columns.items() if column_name(name) != TEXT}
+    rows = find_metadata(folders, streams, reading.metadata_file, columns).rows
+    return [(Text(name, (), rows.get(name, {})), stream) for name, stream in streams.items()]
+
+
+def document_sentences(path: Path, encoding: str | None) -> Iterator[Sentence]:
+    with using_encoding(encoding):
+        blocks = text_blocks(path)
+    yield from split_blocks(blocks, path)
+
+
+def table_texts(location: Location, reading: Reading) -> list[Source]:
+    table = read_text_table(location.path, reading.columns)
+    # Row numbers would match a stray table by chance.
+    beside = table.has_ids and reading.metadata and location.path.name.lower() not in TABLE_NAMES
+    folders = location.folders if beside else ()
+    if table.unused and not (
+        reading.metadata_file
+        or any(file.name.lower() in TABLE_NAMES for folder in folders for file in files_in(folder))
+    ):
+        raise TfmetaError(no_column(table.source, table.header, next(iter(table.unused.values()))))
+    joined = find_metadata(folders, table.ids, reading.metadata_file, table.unused).rows
+    records: list[dict[str, str]] = [{} for _ in table.ids]
+    for name, cells in table.fields.items():
+        for record, value in zip(records, tidy_cells(cells), strict=True):
+            record[name] = value
+    return [
+        (
+            Text(name, (), record | joined[name] if name in joined else record),
+            split_text(text, f"{table.source}, text {name}"),
+        )
+        for name, text, record in zip(table.ids, table.texts, records, strict=True)
+    ]
+
+
+def skipping_errors(text_id: str, sentences: Iterator[Sentence], reading: Reading) -> Iterator[Sentence]:
     try:
+        yield from list(islice(sentences, SENTENCES_READ_AHEAD))
         yield from sentences
-    except TfmetaError as error:
-        on_unreadable(error)
+    except (TfmetaError, OSError) as error:
+        reading.failed.add(text_id)
+        report(error, reading.on_unreadable)
+
+
+def report(error: TfmetaError | OSError, on_unreadable: OnUnreadable | None) -> None:
+    if on_unreadable is None:
+        raise error
+    on_unreadable(error if isinstance(error, TfmetaError) else TfmetaError(str(error)))
+
+
+def with_distinct_ids(found: list[tuple[Location | None, list[Source]]]) -> list[Source]:
+    """Where two inputs use one id, each text is named by its path."""
+    counts = Counter(text.id for _, sources in found for text, _ in sources)
+    renamed = []
+    for location, sources in found:
+        for text, sentences in sources:
+            if location and counts[text.id] > 1:
+                text = replace(text, id=str(location.texts.get(text.id) or location.path / text.id))
+            renamed.append((text, sentences))
+    if repeated := [name for name, count in Counter(text.id for text, _ in renamed).items() if count > 1]:
+        raise TfmetaError(f"The text {some(repeated)} is given twice. Name each input once.")
+    return renamed
 
 
 def held_whole(source: Source) -> Source:

@@ -3,35 +3,43 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
 
-from tfmeta.corpus import Sentence, Text
+from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, text_value
 from tfmeta.corpus.pos import is_content_word
 from tfmeta.corpus.tagged import TaggedSentence
-from tfmeta.errors import TfmetaError, suggest
+from tfmeta.errors import TfmetaError, some, suggest
 from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
+from tfmeta.texts.language import foreign_language
 from tfmeta.texts.tables import column_name
 
 log = logging.getLogger(__name__)
 
 TOKENS_AT_ONCE = 32_768
+LANGUAGE_SAMPLE = 1000  # sentences of a text or corpus
+MAX_FOREIGN_SHARE = 0.02  # of the sentences that an English model is fine-tuned on
 Metadata = Mapping[str, object] | None
 # Each sentence with its text and the input for each field.
 Chunk = list[tuple[Text, Sentence, dict[str, Any]]]
 
 
 class TextTagger(ABC):
+    card: Mapping[str, Any] = {}  # a server's model comes without one
+
     def __init__(self, fields: Sequence[Field]) -> None:
         self.fields = fields
         self._noticed: set[tuple[str, ...]] = set()
 
     def tag(self, text: str, *, words: str = "content", metadata: Metadata = None) -> list[TaggedSentence]:
-        """Tag running text. Each word's span is its place in `text`."""
+        """Tag running text. Each word's span is its place in `text`.
+
+        An English model refuses a text that is clearly in another language.
+        """
         from tfmeta.corpus.running_text import split_text
 
         if not isinstance(text, str):
@@ -46,18 +54,25 @@ class TextTagger(ABC):
         words: str = "content",
         metadata: Metadata = None,
     ) -> Iterator[TaggedSentence]:
-        """Tag any amount of text in bounded memory. `metadata` holds for all texts, in place of their own."""
+        """Tag any amount of text in bounded memory. `metadata` holds for all texts, in place of their own.
+
+        An English model skips the texts that are clearly in another language, and lists them in the log.
+        If it skips them all, that is an error.
+        """
         if words not in ("content", "all"):
             raise TfmetaError(f'words is "content" or "all", not "{words}".')
-        for chunk in self._chunks(texts, metadata, TOKENS_AT_ONCE):
+        for chunk in self._chunks(texts, metadata, TOKENS_AT_ONCE, skip_foreign=True):
             values, metaphors = (array.tolist() for array in self._judge(chunk))
             end = 0
             for text, sentence, _ in chunk:
                 start, end = end, end + len(sentence.words)
                 marks = metaphors[start:end]
-                if words == "content":
-                    for position in compress(range(len(marks)), marks):
-                        marks[position] = is_content_word(sentence.words[position], not position)
+                for position in compress(range(len(marks)), marks):
+                    word = sentence.words[position]
+                    if words == "content":
+                        marks[position] = is_content_word(word, not position)
+                    else:  # punctuation is never a metaphor
+                        marks[position] = any(map(str.isalnum, word))
                 yield TaggedSentence(text.id, sentence, values[start:end], marks, text.metadata)
 
     @abstractmethod
@@ -69,12 +84,24 @@ class TextTagger(ABC):
         """Return what the model is given for a value as it was written."""
 
     def _chunks(
-        self, texts: Iterable[tuple[Text, Iterable[Sentence]]], metadata: Metadata, size: int
+        self,
+        texts: Iterable[tuple[Text, Iterable[Sentence]]],
+        metadata: Metadata,
+        size: int,
+        skip_foreign: bool = False,
     ) -> Iterator[Chunk]:
         checked = ((text, sentences, self._field_inputs(text, metadata)) for text, sentences in texts)
         chunk, tokens = [], 0
+        english_only, foreign, tagged = self.card.get("language") == "en", [], False
         # If the texts are all at hand, one that lacks a field is refused before any is tagged.
         for text, sentences, values in list(checked) if isinstance(texts, Sequence) else checked:
+            if english_only:
+                start = list(islice(sentences := iter(sentences), LANGUAGE_SAMPLE))
+                if language := language_of(start):
+                    foreign.append((text.id, language))
+                    if skip_foreign:
+                        continue
+                sentences, tagged = chain(start, sentences), tagged or bool(start)
             for sentence in sentences:
                 chunk.append((text, sentence, values))
                 tokens += len(sentence.words)
@@ -83,9 +110,15 @@ class TextTagger(ABC):
                     chunk, tokens = [], 0
         if chunk:
             yield chunk
+        if foreign and not tagged:
+            raise TfmetaError(foreign_texts(foreign))
+        if foreign:
+            log.warning(("Some texts were skipped. " if skip_foreign else "") + foreign_texts(foreign))
 
     def _field_inputs(self, text: Text, metadata: Metadata) -> dict[str, Any]:
         """Return the model's input for each field, and refuse a text that lacks one."""
+        if not (self.fields or metadata):
+            return {}
         names = [column_name(field.name) for field in self.fields]
         given = {
             column_name(name): "" if value is None else str(value).strip()
@@ -113,3 +146,31 @@ class TextTagger(ABC):
             self._noticed.add(tuple(suspects))
             values = " or ".join(f'{name} = "{sendable(value)}"' for name, value in suspects.items())
             log.warning(f"training never saw {values}. This and any other such value count as unknown.")
+
+
+def language_of(sentences: Iterable[Sentence]) -> str | None:
+    return foreign_language([word for sentence in sentences for word in sentence.words])
+
+
+def foreign_texts(texts: Sequence[tuple[str, str]]) -> str:
+    """Word the message about texts, given as ids and languages, that an English model cannot read."""
+    if len(texts) == 1:
+        found = f'The text "{texts[0][0]}" is in {texts[0][1]}.'
+    else:
+        listed = some((f"{text_id} ({language})" for text_id, language in texts), 50)
+        found = f"{len(texts):,} texts are not in English: {listed}."
+    return (
+        f"{found} This model knows English only.\nFor another language, train a multilingual encoder: tfmeta "
+        "train --data CORPUS --preset accurate --set pretrained=hf://FacebookAI/xlm-roberta-base --out MODEL"
+    )
+
+
+def inherited_language(parent: Mapping[str, Any], corpora: Iterable[Corpus]) -> dict[str, str]:
+    """Return a fine-tuned model's `language` for its card: its parent's, unless it learned another too."""
+    if parent.get("language") != "en":
+        return {}
+    for corpus in corpora:
+        sample = corpus.sentences[:: len(corpus.sentences) // LANGUAGE_SAMPLE + 1]
+        if sum(bool(language_of([sentence])) for sentence in sample) > MAX_FOREIGN_SHARE * len(sample):
+            return {}
+    return {"language": "en"}

@@ -1,34 +1,69 @@
-"""The text of a plain file or a Word document."""
+"""The kinds of document that hold one text each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
-from tfmeta.texts.files import in_blocks, read_blocks
-from tfmeta.texts.tables import office_file
-
-SIGNS = {"p": "\n\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
-# Tab stops, the old place of moved text, and a text box's second copy for old versions of Word.
-NOT_TEXT = ("pPr", "moveFrom", "Fallback")
+from tfmeta.errors import TfmetaError
+from tfmeta.texts.files import check_file, in_blocks, read_blocks
+from tfmeta.texts.kinds import docx, html, markdown, pdf, subtitles
 
 
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() == ".docx"
+@dataclass(frozen=True)
+class DocumentKind:
+    endings: tuple[str, ...]
+    read: Callable[[Path], str | Iterator[str]]  # the prose, whole or in pieces
+    editable: bool = False  # whether annotators type M_ marks into such files
+
+
+# To add a kind, write a module in kinds/ with a function that returns the prose, and list it here.
+DOCUMENT_KINDS = {
+    "plain text": DocumentKind((".txt", ".text", ""), read_blocks, editable=True),
+    "Markdown": DocumentKind((".md", ".markdown"), markdown.read_markdown, editable=True),
+    "Word": DocumentKind((".docx",), docx.read_docx, editable=True),
+    "PDF": DocumentKind((".pdf",), pdf.read_pdf),
+    "HTML": DocumentKind((".html", ".htm", ".xhtml"), html.read_html),
+    "subtitles": DocumentKind((".srt", ".vtt"), subtitles.read_subtitles),
+}
+
+
+def document_kind(path: Path) -> DocumentKind | None:
+    return next((kind for kind in DOCUMENT_KINDS.values() if path.suffix.lower() in kind.endings), None)
+
+
+def document_endings() -> list[str]:
+    return [ending for kind in DOCUMENT_KINDS.values() for ending in kind.endings if ending]
 
 
 def text_blocks(path: Path) -> Iterator[str]:
-    """Yield a file's text in pieces. A document's paragraphs are joined by an empty line."""
-    yield from in_blocks(document_text(path)) if is_document(path) else read_blocks(path)
+    """Return a document's prose in pieces."""
+    check_file(path)
+    kind = document_kind(path)
+    if kind is None:
+        raise unknown_kind(path, document_endings())
+    prose = kind.read(path)
+    return in_blocks(prose) if isinstance(prose, str) else prose
 
 
-def document_text(path: Path) -> str:
-    """Read the body with its tables and text boxes, as if all tracked changes were accepted."""
-    with office_file(path, ElementTree.ParseError) as archive:
-        body = ElementTree.fromstring(archive.read("word/document.xml"))
-    parts = []
-    for element in body.iter():
-        name = element.tag.rpartition("}")[2]
-        if name in NOT_TEXT:
-            element.clear()
-        parts.append(element.text or "" if name == "t" else SIGNS.get(name, ""))
-    return "".join(parts).removeprefix(SIGNS["p"])
+def read_document(path: Path | str) -> str:
+    """Return the text that the `start` and `end` of a document's words point into.
+
+    Args:
+        path: A file of one of the `DOCUMENT_KINDS`.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     page = pathlib.Path(folder, "page.html")
+        ...     _ = page.write_text("<p>Prices <b>climbed</b>.</p>")
+        ...     read_document(page)
+        'Prices climbed.'
+    """
+    return "".join(text_blocks(Path(path)))
+
+
+def unknown_kind(path: Path, endings: list[str]) -> TfmetaError:
+    return TfmetaError(
+        f"{path} is a {path.suffix} file, which tfmeta does not read. "
+        f"Save it as one of: {', '.join(endings)}."
+    )

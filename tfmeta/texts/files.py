@@ -1,24 +1,16 @@
-"""Bytes to text."""
+"""Finding and reading files."""
 
-import codecs
 import json
-import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, Any
-
-import charset_normalizer
+from typing import Any
 
 from tfmeta.errors import TfmetaError, suggest
-from tfmeta.limits import check_file_size
-
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is right
-BLOCK_BYTES = 2**16
-SAMPLE_BYTES = 2**20
-NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252. If it is meant to be text, save it as UTF-8."
+from tfmeta.limits import MAX_MARKUP_BYTES, check_file_size
+from tfmeta.texts.decoding import BLOCK_BYTES, codec_name, decode_blocks
 
 GIVEN_ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 
@@ -26,7 +18,7 @@ GIVEN_ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 @contextmanager
 def using_encoding(encoding: str | None) -> Iterator[None]:
     """Apply --encoding to every file that is opened in the block. None changes nothing."""
-    token = GIVEN_ENCODING.set(encoding or GIVEN_ENCODING.get())
+    token = GIVEN_ENCODING.set(codec_name(encoding) if encoding else GIVEN_ENCODING.get())
     try:
         yield
     finally:
@@ -49,35 +41,16 @@ def files_in(folder: Path) -> list[Path]:
     )
 
 
-def decode_blocks(stream: IO[bytes], name: object, sample_bytes: int = SAMPLE_BYTES) -> Iterator[str]:
-    """Yield a stream's text piece by piece, with its own line endings and no byte-order mark."""
-    block = stream.read(sample_bytes)
-    end = len(block)
-    while len(block) == sample_bytes and end and block[end - 1] >= 0x80:  # do not judge half a character
-        end -= 2
-    matches = charset_normalizer.from_bytes(
-        block[:end], cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    if not matches:
-        raise TfmetaError(f"{name} {NOT_TEXT}")
-    encoding = min((match.encoding for match in matches), key=ENCODINGS.index)
-    decoder = codecs.getincrementaldecoder(encoding.replace("utf_8", "utf_8_sig"))()
-    try:
-        while block:
-            text = decoder.decode(block)
-            if "\0" in text:
-                raise TfmetaError(f"{name} holds NUL bytes, so it {NOT_TEXT}")
-            yield text
-            block = stream.read(BLOCK_BYTES)
-        yield decoder.decode(b"", final=True)
-    except UnicodeError:
-        raise TfmetaError(f"Part of {name} {NOT_TEXT}") from None
+def read_blocks(path: Path, notice: bool = True) -> Iterator[str]:
+    """Return a file's text in pieces. The file is opened when the first piece is asked for."""
+    encoding = GIVEN_ENCODING.get()
 
+    def blocks() -> Iterator[str]:
+        check_file(path)
+        with path.open("rb") as stream:
+            yield from decode_blocks(stream, path, encoding, notice)
 
-def read_blocks(path: Path, sample_bytes: int = SAMPLE_BYTES) -> Iterator[str]:
-    check_file(path)
-    with path.open("rb") as stream:
-        yield from decode_blocks(stream, path, sample_bytes)
+    return blocks()
 
 
 def in_blocks(text: str) -> Iterator[str]:
@@ -91,13 +64,12 @@ def plain_line_ends(text: str) -> str:
 
 def read_start(path: Path) -> str:
     """Return enough of a file to tell its format."""
-    return plain_line_ends(next(read_blocks(path, BLOCK_BYTES)))
+    return plain_line_ends(next(read_blocks(path, notice=False), ""))
 
 
 def read_text(path: Path) -> str:
     """Return a whole file, its lines ended by line feeds."""
-    check_file(path)
-    return plain_line_ends("".join(read_blocks(path, path.stat().st_size + 1)))
+    return plain_line_ends("".join(read_blocks(path, notice=False)))
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -115,3 +87,9 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Any]]:
                 raise TfmetaError(
                     f"{path}, line {number} is not JSON ({cause}). Each line must be one whole object."
                 ) from None
+
+
+def read_markup(path: Path) -> str:
+    """Return a file that is parsed whole, with its own line endings."""
+    check_file_size(path.stat().st_size, path, MAX_MARKUP_BYTES)
+    return "".join(read_blocks(path))

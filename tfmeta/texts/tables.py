@@ -9,15 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tfmeta.errors import TfmetaError
-from tfmeta.limits import MAX_SENTENCE_WORDS, check_file_size
-from tfmeta.texts.files import check_file, lines_of, read_text
+from tfmeta.errors import TfmetaError, some, suggest
+from tfmeta.limits import MAX_FILE_BYTES, check_file_size
+from tfmeta.texts.files import check_file, read_text
+from tfmeta.texts.isolation import run_isolated
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its trimmed cells
 
 DELIMITERS = [",", ";", "\t", "|"]
-QUOTED_CELL = re.compile(r'(?<![^\t\n ])"(?:[^"\t]|"")++"(?![^\t\n ])')
-SPACES_AFTER_QUOTE = re.compile(r'" ++$', re.MULTILINE)
+QUOTED_CELL = re.compile(r'(?<![^\t\r\n ])"(?:[^"\t]|"")++"(?![^\t\r\n ])')
+SPACES_AFTER_QUOTE = re.compile(r'" ++(?![^\r\n])')
+LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]++")
 
 
 def column_name(header: str) -> str:
@@ -32,7 +34,7 @@ def is_workbook(path: Path) -> bool:
 def read_sheets(path: Path) -> list[Iterator[Row]]:
     """Return each sheet's rows, empty ones included. Delimited text has one sheet."""
     if is_workbook(path):
-        return workbook_sheets(path)
+        return [enumerate((list(map(str.strip, row)) for row in rows), 1) for rows in read_workbook(path)]
     text = read_text(path)
     return [split_rows(text, find_delimiter(text), path)]
 
@@ -45,12 +47,13 @@ def find_delimiter(text: str) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
+def split_rows(text: str, delimiter: str, path: Path, trim: bool = True) -> Iterator[Row]:
+    csv.field_size_limit(MAX_FILE_BYTES)  # a cell may hold a whole book
     text = SPACES_AFTER_QUOTE.sub('"', text)
     # In tab-separated corpora a quotation mark is part of a word, unless a spreadsheet has quoted them all.
     quoted = not delimiter.isspace() or '"' not in QUOTED_CELL.sub("", text)
     reader = csv.reader(
-        lines_of(text),
+        map(re.Match.group, LINE.finditer(text)),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -59,12 +62,11 @@ def split_rows(text: str, delimiter: str, path: Path) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            yield line, list(map(str.strip, cells))
+            yield line, list(map(str.strip, cells)) if trim else cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise TfmetaError(
-            f"{path}, line {line} cannot be read as a row ({error}). Look for an unclosed quotation mark, "
-            f"or a cell past the limit on sentence length ({MAX_SENTENCE_WORDS:,} words)."
+            f"{path}, line {line} cannot be read as a row ({error}). Look for an unclosed quotation mark."
         ) from None
 
 
@@ -92,10 +94,16 @@ def office_file(path: Path, damage: type[Exception]) -> Iterator[zipfile.ZipFile
         ) from None
 
 
-def workbook_sheets(path: Path) -> list[Iterator[Row]]:
+def read_workbook(path: Path) -> list[list[list[str]]]:
+    """Return each sheet's rows. The parser is isolated, since one far cell makes it fill a whole grid."""
+    check_file(path)
+    return run_isolated(parse_workbook, path, path)
+
+
+def parse_workbook(path: Path) -> list[list[list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    sheets: list[Iterator[Row]] = []
+    sheets = []
     with office_file(path, CalamineError), CalamineWorkbook.from_path(path) as book:
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
@@ -103,9 +111,16 @@ def workbook_sheets(path: Path) -> list[Iterator[Row]]:
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 for row in rows[top + 1 : bottom + 1]:  # a merged cell holds its value for each of its rows
                     row[left : left + 1] = rows[top][left : left + 1]
-            sheets.append(enumerate(rows, 1))
+            sheets.append(rows)
     return sheets
 
 
 def cell_text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def no_column(source: str, header: list[str], wanted: str) -> str:
+    return (
+        f'{source} has no column "{wanted}".\nIts columns are: {some(filter(None, header), 30)}.'
+        + suggest(column_name(wanted), map(column_name, header))
+    )

@@ -1,0 +1,1 @@
+"""A module for each kind of document. `tfmeta.texts.documents` lists them."""
