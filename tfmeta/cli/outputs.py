@@ -42,9 +42,7 @@ def check_out(
 def inputs(
     paths: Sequence[str], reading: Mapping[str, Any], model: Mapping[str, Any]
 ) -> Iterator[Path | str]:
-    from tfmeta.corpus.locating import accompanies_corpus
-    from tfmeta.corpus.sources import locate_all
-    from tfmeta.texts.files import files_in
+    from tfmeta.corpus.sources import input_files
 
     yield from paths
     yield from filter(
@@ -52,8 +50,4 @@ def inputs(
     )
     if model.get("path"):
         yield from (path for path in model["path"].expanduser().glob("**/*") if path.suffix in MODEL_ENDINGS)
-    for location in filter(None, locate_all(paths)):
-        yield from (location.path, *location.texts.values())
-        yield from (
-            path for folder in location.folders for path in files_in(folder) if accompanies_corpus(path)
-        )
+    yield from input_files(paths)

@@ -89,7 +89,8 @@ def command(
     texts = read_texts(
         paths,
         **reading,
-        fields=[field.name for field in tagger.fields] or (None if writer.has_metadata else []),
+        fields=[field.name for field in tagger.fields],
+        metadata=writer.has_metadata,
         tracks=format == "answer",
         on_unreadable=unreadable.append,
     )

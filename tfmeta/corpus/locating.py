@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from tfmeta.corpus.formats import CORPUS_ENDINGS, corpus_format
-from tfmeta.corpus.formats.essays import evidence_of_tokens
+from tfmeta.corpus.formats.tei import TEI
 from tfmeta.corpus.labels import MARK
 from tfmeta.corpus.metadata_table import TABLE_NAMES
+from tfmeta.corpus.prose import evidence_of_tokens
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.corpus.tracks import track_of_file
 from tfmeta.errors import TfmetaError, some
@@ -87,8 +88,16 @@ def is_document(path: Path) -> bool:
     if not (path.suffix and document_kind(path)):
         return False
     with suppress(TfmetaError, OSError):
-        return not corpus_format(path)
+        return not (corpus_format(path) or is_own_page(path))
     return True
+
+
+def is_own_page(path: Path) -> bool:
+    """An earlier run may have written its result among the texts."""
+    if document_kind(path) is not DOCUMENT_KINDS["HTML"]:
+        return False
+    with path.open("rb") as stream:
+        return b'<meta name="generator" content="tfmeta">' in stream.read(1024)
 
 
 def is_editable(path: Path) -> bool:
@@ -124,6 +133,9 @@ def locate_in_folder(folder: Path) -> Location:
             folder_notices(folder, texts, files, listed),
         )
     corpora = others or [inner for inner in sorted(folder.iterdir()) if (inner / "essays").is_dir()]
+    tei = {path for path in others if path.suffix.lower() in TEI.endings}
+    if len(tei) > 1 and not any(map(is_labelled, {*others} - tei)):  # one corpus, with a file for each text
+        return Location(folder, "corpus", folders_beside(folder))
     if len(corpora) == 1:
         return locate_quietly(corpora[0])
     if corpora:

@@ -9,7 +9,15 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from tfmeta.corpus.locating import Location, accompanies_corpus, by_text_id, has_marks, locate, locate_quietly
+from tfmeta.corpus.locating import (
+    Location,
+    accompanies_corpus,
+    by_text_id,
+    has_marks,
+    is_labelled,
+    locate,
+    locate_quietly,
+)
 from tfmeta.corpus.metadata import TEXT_LENGTH
 from tfmeta.corpus.metadata_table import TABLE_NAMES, find_metadata, tidy_cells
 from tfmeta.corpus.model import Corpus, Sentence, Text
@@ -132,7 +140,13 @@ def input_files(paths: Iterable[Path | str]) -> list[Path]:
             files.append(resolve(path).expanduser())
             location = locate_quietly(files[-1])
             beside = (file for folder in location.folders for file in files_in(folder))
-            files += location.path, *location.texts.values(), *filter(accompanies_corpus, beside)
+            held = files_in(location.path) if location.kind == "corpus" and location.path.is_dir() else []
+            files += (
+                *filter(is_labelled, held),
+                location.path,
+                *location.texts.values(),
+                *filter(accompanies_corpus, beside),
+            )
     return [file for file in dict.fromkeys(files) if file.is_file()]
 
 

@@ -15,7 +15,8 @@ def is_word(word: str) -> bool:
     """The dictionary is American, so the commonest British spellings are tried in its form too."""
     word = word.lower()
     return any(
-        form in english_words() for form in (word, word.replace("our", "or"), word.replace("is", "iz"))
+        form in english_words()
+        for form in (word, word.replace("our", "or"), word.replace("is", "iz"), word.replace("ence", "ense"))
     )
 
 

@@ -1,9 +1,11 @@
 """PDF: the paragraphs of the pages, without running heads or page numbers. PDFium gives the lines."""
 
+import ctypes
 import logging
+import math
 import re
+import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -23,9 +25,10 @@ logger = logging.getLogger(__name__)
 HYPHEN = "\x02"  # how PDFium writes a hyphen that ends a line
 LINE = re.compile(rf"[^\s{HYPHEN}][^\r\n{HYPHEN}]*+{HYPHEN}?")
 NUMBER = re.compile(r"[0-9]{1,3}(?:[,–-][0-9]{1,3})*(?![0-9])")
+CONTROL = re.compile(r"[\0-\x1f]")
 PAGE_NUMBER = re.compile(r"\W*(?:(?i:page|p\.) ?)?(?:[0-9]{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?[0-9]{1,4})?\W*")
 MARGIN_LINES = 3  # at the top and at the bottom of a page, where running heads are looked for
-SMALLER = 0.9  # of a line's height: a different size of type
+SMALLER = 0.9  # type below this share of a size is another size
 PARAGRAPH_GAP = 1.2  # times the usual distance between lines
 
 
@@ -33,8 +36,8 @@ class Line(NamedTuple):
     text: str
     left: float
     right: float
-    bottom: float
-    height: float
+    baseline: float
+    size: float  # of the type
 
 
 def read_pdf(path: Path) -> str:
@@ -61,7 +64,7 @@ def pdf_prose(path: Path) -> tuple[str, list[int]]:
                 f"{path} has {len(document):,} pages; the limit on pages is {MAX_PDF_PAGES:,}. Split it."
             )
         for number, page in enumerate(document, 1):
-            pages.append(list(page_lines(page.get_textpage())))
+            pages.append(page_lines(page.get_textpage()))
             if not pages[-1] and any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
                 blank.append(number)
             page.close()
@@ -69,60 +72,63 @@ def pdf_prose(path: Path) -> tuple[str, list[int]]:
         raise TfmetaError(
             f"{path} is damaged, has a password, or is not a PDF. Open it and save it again."
         ) from None
-    return join_lines(without_margins(pages)), blank
+    return join_lines(without_margins(pages)) or join_lines(pages), blank
 
 
-def page_lines(page: "PdfTextPage") -> Iterator[Line]:
+def page_lines(page: "PdfTextPage") -> list[Line]:
     from pypdfium2.raw import FPDFText_GetUnicode
 
     text = page.get_text_range().replace("\ufffe", HYPHEN)
     if len(text) != page.count_chars():  # the places in the text are not those of the characters
-        text = "".join(chr(min(FPDFText_GetUnicode(page, at), 0x10FFFF)) for at in range(page.count_chars()))
-    held = None
+        codes = (FPDFText_GetUnicode(page, at) for at in range(page.count_chars()))
+        text = "".join(chr(min(code, sys.maxunicode)) for code in codes)
+    lines: list[Line] = []
     for match in LINE.finditer(text):
         line = measured(page, match)
-        # PDFium may end a line at a raised number.
-        if held and 0 <= line.left - held.right + 1 < held.height and overlap(held, line):
-            space = " " * (line.left - held.right > held.height / 8)
-            taller = max(held, line, key=lambda each: each.height)
-            first, second = (
-                each.text if each.height > SMALLER * taller.height else raised(each.text)
-                for each in (held, line)
-            )
-            line = taller._replace(text=first + space + second, left=held.left, right=line.right)
-        elif held:
-            yield held
-        held = line
-    if held:
-        yield held
+        if lines and goes_on(lines[-1], line):  # PDFium may end a line at a raised number
+            line = merged(lines.pop(), line)
+        lines.append(line)
+    return lines
 
 
-def overlap(first: Line, second: Line) -> bool:
-    return abs(first.bottom - second.bottom) < 0.7 * max(first.height, second.height)
+def goes_on(first: Line, second: Line) -> bool:
+    size = max(first.size, second.size)
+    return -1 <= second.left - first.right < size and abs(first.baseline - second.baseline) < 0.7 * size
+
+
+def merged(first: Line, second: Line) -> Line:
+    larger = max(first, second, key=lambda line: line.size)
+    space = " " if second.left - first.right > larger.size / 6 else ""
+    texts = (as_set(line.text, line.baseline, line.size, larger) for line in (first, second))
+    return larger._replace(text=space.join(texts), left=first.left, right=second.right)
+
+
+def as_set(text: str, baseline: float, size: float, line: Line) -> str:
+    return raised(text) if size < SMALLER * line.size and baseline > line.baseline + line.size / 5 else text
 
 
 def measured(page: "PdfTextPage", match: re.Match[str]) -> Line:
-    text = match[0].rstrip()
-    places = [at for at in (0, len(text) // 3, len(text) // 2, len(text) - 1) if not text[at].isspace()]
-    boxes = [page.get_charbox(match.start() + at, loose=True) for at in places]
-    _, bottom, _, top = sorted(boxes, key=lambda box: box[3] - box[1])[len(boxes) // 2]
+    text, start = match[0].rstrip(), match.start()
+    # A few characters stand for the line, of which one may be raised or a large initial.
+    places = [start + at for at in (0, len(text) // 3, len(text) // 2, len(text) - 1) if text[at].strip()]
+    size, baseline = sorted(type_at(page, at)[::-1] for at in places)[len(places) // 2]
+    line = Line(text, page.get_charbox(places[0])[0], page.get_charbox(places[-1])[2], baseline, size)
+    text = NUMBER.sub(lambda number: as_set(number[0], *type_at(page, start + number.start()), line), text)
+    if text.endswith((" -", f" {HYPHEN}")) and line.right - page.get_charbox(places[-1] - 2)[2] < 0.55 * size:
+        text = text[:-2] + "-"  # too near its word for a dash: PDFium has added the space
+    # A font may give a character as the two halves of a surrogate pair.
+    text = text.replace(HYPHEN, "-").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return line._replace(text=CONTROL.sub(" ", text))
 
-    def as_set(number: re.Match[str]) -> str:
-        _, low, _, high = page.get_charbox(match.start() + number.start(), loose=True)
-        return (
-            raised(number[0])
-            if high - low < SMALLER * (top - bottom) and low > bottom + (top - bottom) / 5
-            else number[0]
-        )
 
-    # A font may map two codes to the halves of one character, or a code to nothing printable.
-    text = (
-        NUMBER.sub(as_set, text)
-        .replace(HYPHEN, "-")
-        .encode("utf-16", "surrogatepass")
-        .decode("utf-16", "replace")
-    )
-    return Line(re.sub(r"[\0-\x1f]", " ", text), boxes[0][0], boxes[-1][2], bottom, top - bottom)
+def type_at(page: "PdfTextPage", at: int) -> tuple[float, float]:
+    """Return a character's baseline and type size, in points."""
+    from pypdfium2 import raw
+
+    x, y, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
+    raw.FPDFText_GetCharOrigin(page, at, x, y)
+    raw.FPDFText_GetMatrix(page, at, matrix)
+    return y.value, abs(raw.FPDFText_GetFontSize(page, at)) * math.hypot(matrix.c, matrix.d)
 
 
 def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
@@ -142,16 +148,16 @@ def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
 def margin_lines(page: list[Line]) -> set[Line]:
     """Return the few lines at the top or bottom of a page that a gap sets off from the rest."""
     found: set[Line] = set()
-    rising = sorted(page, key=lambda line: line.bottom)
+    rising = sorted(page, key=lambda line: line.baseline)
     for lines in (rising, rising[::-1]):
         for count, (line, inner) in enumerate(pairwise(lines[: MARGIN_LINES + 1]), 1):
-            if abs(line.bottom - inner.bottom) > 1.5 * min(line.height, inner.height):
+            if abs(line.baseline - inner.baseline) > 1.5 * min(line.size, inner.size):
                 found.update(lines[:count])
     return found or {line for line in rising[:1] + rising[-1:] if PAGE_NUMBER.fullmatch(line.text)}
 
 
 def margin_key(line: Line) -> tuple[str, int]:
-    return re.sub(r"[\W\d]+", "", line.text), round(line.bottom / 5)
+    return re.sub(r"[\W\d]+", "", line.text), round(line.baseline / 5)
 
 
 def join_lines(pages: list[list[Line]]) -> str:
@@ -160,15 +166,15 @@ def join_lines(pages: list[list[Line]]) -> str:
         return ""
     distances = defaultdict(list)  # between the lines of each size of type
     for line, following in pairwise(lines):
-        if line.bottom - following.bottom > line.height / 2:
-            distances[round(line.height)].append(line.bottom - following.bottom)
-    spacing = {height: sorted(found)[len(found) // 4] for height, found in distances.items()}
-    body_height = median(line.height for line in lines)
+        if line.baseline - following.baseline > line.size / 2:
+            distances[round(line.size)].append(line.baseline - following.baseline)
+    spacing = {size: sorted(found)[len(found) // 4] for size, found in distances.items()}
+    body_size = median(line.size for line in lines)
     body, notes = [], []
     for page in pages:
         # Small type at the foot of a page would interrupt a sentence, so it goes to the end.
         end = len(page)
-        while end and page[end - 1].height < SMALLER * body_height:
+        while end and page[end - 1].size < SMALLER * body_size:
             end -= 1
         body += page[:end]
         notes += page[end:]
@@ -176,7 +182,7 @@ def join_lines(pages: list[list[Line]]) -> str:
     parts = []
     for number, (line, following) in enumerate(pairwise(lines)):
         near = lines[max(number - 8, 0) : number + 9]
-        if ends_paragraph(line, following, near, spacing.get(round(line.height), line.height)):
+        if ends_paragraph(line, following, near, spacing.get(round(line.size), line.size)):
             parts.append(line.text + "\n\n")
         elif broken := BROKEN_WORD.search(line.text[-40:]):
             parts.append(rejoined(line.text + " ", broken, following.text).rstrip(OMITTED))
@@ -188,16 +194,14 @@ def join_lines(pages: list[list[Line]]) -> str:
 def ends_paragraph(line: Line, following: Line, near: list[Line], spacing: float) -> bool:
     if BULLET.match(following.text) or (ITEM.match(following.text) and ITEM.match(line.text)):
         return True
-    column = [
-        each for each in near if each.left < line.right and abs(each.left - line.left) < 4 * line.height
-    ]
+    column = [each for each in near if each.left < line.right and abs(each.left - line.left) < 4 * line.size]
     right, left = max((each.right for each in column), default=line.right), line.left
     letter = (following.right - following.left) / len(following.text)
     room = right - line.right - 1.3 * letter * (len(following.text.partition(" ")[0]) + 1)
     short = room > (right - left) / 20
     if following.text[0].islower():  # only a line far short of the margin ends here, as a verse may
         return room > (right - left) / 3 and not BROKEN_WORD.search(line.text[-2:]) and line.text[-1] != ","
-    resized = min(line.height, following.height) < SMALLER * max(line.height, following.height)
-    set_off = line.bottom - following.bottom > PARAGRAPH_GAP * spacing
-    indented = following.left - line.left > line.height / 2 and has_stop(line.text)
+    resized = min(line.size, following.size) < SMALLER * max(line.size, following.size)
+    set_off = line.baseline - following.baseline > PARAGRAPH_GAP * spacing
+    indented = following.left - line.left > line.size / 2 and has_stop(line.text)
     return short or resized or set_off or indented
