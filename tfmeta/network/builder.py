@@ -133,7 +133,7 @@ class Branch:
         features = [inputs[VECTORS]] if recipe.vectors else []
         if recipe.learns_words:
             embedding = self.layer("embedding", HashedEmbedding, self.sizes.hash_rows, recipe.embedding_size)
-            features = [embedding(inputs[HASHES])]
+            features.append(embedding(inputs[HASHES]))
         if recipe.characters:
             spelling = self.layer(
                 "characters", CharacterCNN, CHARACTER_ROWS, recipe.character_size, recipe.character_filters

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tfmeta.errors import TfmetaError, suggest
-from tfmeta.recipes.recipe import Recipe
+from tfmeta.recipes.recipe import BUNDLED_VECTORS, Recipe
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
 
@@ -27,4 +27,8 @@ def load_recipe(preset: str | Path | None = None, settings: Mapping[str, Any] | 
             f'"{name}" is neither a preset nor a file.\n'
             f"The presets are: {', '.join(PRESETS)}.{suggest(name, PRESETS)}"
         )
-    return Recipe().override(read_toml(path), str(path)).override(settings or {})
+    keys, settings = read_toml(path), settings or {}
+    recipe = Recipe().override(keys, str(path)).override(settings)
+    if "vectors" in (*keys, *settings) or recipe.encoder == "pretrained":
+        return recipe
+    return recipe.override({"vectors": BUNDLED_VECTORS})

@@ -44,6 +44,9 @@ def _as_field_names(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name.lower() for name in names))
 
 
+# The name of the English table that comes with the package.
+BUNDLED_VECTORS = "bundled"
+
 Share = Annotated[float, Field(ge=0, lt=1)]
 FieldNames = Annotated[tuple[str, ...], BeforeValidator(_split_commas), AfterValidator(_as_field_names)]
 
@@ -65,6 +68,7 @@ class Recipe(BaseModel):
 
     # Inputs
     vectors: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
+    learned_embeddings: bool = False
     embedding_size: PositiveInt = 32
     characters: bool = False
     character_size: PositiveInt = 50
@@ -121,12 +125,13 @@ class Recipe(BaseModel):
     def word_inputs(self) -> tuple[object, ...]:
         """Recipes that agree on this can share one encoding of a corpus."""
         pieces = (self.pretrained, self.pretrained_layers) if self.encoder == "pretrained" else ()
-        return self.vectors, self.characters, self.pos != "none", self.contextual, *pieces
+        return self.vectors, self.learns_words, self.characters, self.pos != "none", self.contextual, *pieces
 
     @property
     def learns_words(self) -> bool:
-        """With neither a table nor a pretrained encoder, word embeddings are learned from nothing."""
-        return not self.vectors and self.encoder != "pretrained"
+        """Embeddings are learned where nothing else would cover rare words and other languages."""
+        uncovered = self.encoder != "pretrained" and self.vectors in ((), (BUNDLED_VECTORS,))
+        return self.learned_embeddings or uncovered
 
     def override(self, settings: Mapping[str, Any], source: str = "the recipe") -> "Recipe":
         """Return a checked copy with `settings` changed. Values may be strings, as `--set` gives them."""

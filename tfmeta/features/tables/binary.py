@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from tfmeta.features.tables import quantised
 from tfmeta.features.tables.index import (
     FLOAT,
     FOREIGN,
@@ -31,9 +32,9 @@ _LONGEST_NGRAM = 64
 _DICTIONARY_ENTRY = re.compile(rb"([^\0]*)\0.{9}", re.DOTALL)
 
 
-def index_word2vec(file: BinaryIO, count: int, size: int) -> Index:
+def index_word2vec(file: BinaryIO, count: int, size: int, format: str = "word2vec") -> Index:
     """Index the rows that follow the header."""
-    width = size * FLOAT.itemsize
+    width = quantised.row_bytes(size) if format == "quantised" else size * FLOAT.itemsize
     record = re.compile(rb"\n?([^ ]*) .{%d}" % width, re.DOTALL)
 
     def rows() -> Iterator[tuple[bytes, int, int]]:
@@ -48,7 +49,7 @@ def index_word2vec(file: BinaryIO, count: int, size: int) -> Index:
             yield word, end - width, width
             previous = word
 
-    index = Index.collect("word2vec", size, rows())
+    index = Index.collect(format, size, rows())
     if file.read(MOST_ROW_BYTES).strip():
         raise BadTable(f"goes on after the {count:,} words that its header promises.\nCorrect the header.")
     return index

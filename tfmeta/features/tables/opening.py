@@ -11,13 +11,15 @@ import numpy as np
 from tfmeta.cache import Arrays, cached_arrays
 from tfmeta.downloads import TABLE_NAMES, resolve
 from tfmeta.errors import TfmetaError, suggest
-from tfmeta.features.tables import archives, binary, text
+from tfmeta.features.tables import archives, binary, quantised, text
 from tfmeta.features.tables.index import FOREIGN, MOST_DIMENSIONS, MOST_ROW_BYTES, BadTable, Index
 from tfmeta.features.tables.table import Table, cache_entry
+from tfmeta.recipes.recipe import BUNDLED_VECTORS
 from tfmeta.storage import file_stamp
 
 # Raise the number when an index comes to mean something else.
 _INDEX_ENTRY = "index-1.npz"
+_BUNDLED_FILE = Path(__file__).parents[2] / "assets" / "vectors" / "english.bin"
 _HEADER = re.compile(rb"(\s*)(\d{1,12})[ \t]+(\d{1,12})[ \t\r]*(?:\n|\Z)")
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _ROWS_TO_TRY = 256
@@ -28,8 +30,8 @@ log = logging.getLogger(__name__)
 
 
 def open_table(name_or_path: str | Path) -> Table:
-    """Open a vector file, or a table that `tfmeta fetch` downloaded. The first time, check and index it."""
-    path = resolve(name_or_path)
+    """Open a vector file, a download or the bundled table. The first time, check and index it."""
+    path = _BUNDLED_FILE if name_or_path == BUNDLED_VECTORS else resolve(name_or_path)
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise TfmetaError(
@@ -85,6 +87,9 @@ def _index(path: Path) -> Index:
         if binary.is_fasttext(head):
             file.seek(0)
             return binary.index_fasttext(file)
+        if head.startswith(quantised.MAGIC) and (header := _HEADER.match(head, len(quantised.MAGIC))):
+            file.seek(header.end())
+            return binary.index_word2vec(file, int(header[2]), int(header[3]), "quantised")
         if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise BadTable("is in UTF-16.\nSave it as UTF-8.")
         if b"\r" in head.rstrip() and b"\n" not in head and not _CONTROL_BYTE.search(head):

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tfmeta.errors import TfmetaError
+from tfmeta.features.tables import quantised
 from tfmeta.features.tables.index import FLOAT, BadTable, Index, Subwords, shown
 from tfmeta.storage import cache_folder, file_stamp
 
@@ -88,13 +89,14 @@ class Table:
         return vectors
 
     def _read(self, file: FileIO, rows: np.ndarray) -> np.ndarray:
-        starts, width = self.index.starts, self.size * FLOAT.itemsize
+        starts, is_quantised = self.index.starts, self.index.format == "quantised"
+        width = quantised.row_bytes(self.size) if is_quantised else self.size * FLOAT.itemsize
         offsets = starts[0] + rows * width if self.index.format == "fasttext" else starts[rows]
-        vectors = np.empty((len(rows), self.size), FLOAT)
+        vectors = np.empty((len(rows), width), np.uint8)
         for vector, offset in zip(vectors, offsets.tolist(), strict=True):
             file.seek(offset)
             file.readinto(vector.data)
-        return vectors
+        return quantised.unpack(vectors, self.size) if is_quantised else vectors.view(FLOAT)
 
     def _parse(self, file: FileIO, rows: np.ndarray) -> np.ndarray:
         """A row that is not `size` numbers stays NaN."""
