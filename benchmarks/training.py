@@ -24,8 +24,8 @@ from tfmeta.corpus.pos import PENN_TAGS
 from tfmeta.recipes import load_recipe
 from tfmeta.reports.console import print_table
 from tfmeta.runtime import start_tensorflow
+from tfmeta.scoring.folds import assign_folds
 from tfmeta.scoring.metrics import score
-from tfmeta.studies.splitting import cv_folds
 
 PEERS = Path(__file__).parent / "peers"
 FOLDS = 10
@@ -78,7 +78,7 @@ def save_inputs(recipe, corpus, path, recorded_folds=()):
 
     encoded = encode_corpora(recipe, [corpus])
     inputs, targets = encoded.inputs, make_targets(recipe, encoded)
-    folds = cv_folds(corpus, recipe, FOLDS)
+    folds = assign_folds(corpus, FOLDS)
     np.savez(
         path,
         **{
@@ -100,7 +100,7 @@ def stemle(options, inputs):
     recipe = load_recipe("stemle", {"vectors": options.vectors, "epochs": options.epochs})
     corpus = for_learning(read_corpus(options.data), keep_unannotated=True)
     save_inputs(recipe, corpus, inputs, range(options.peer_folds * options.same_batches))
-    fold_of_token, listed = np.repeat(cv_folds(corpus, recipe, FOLDS), corpus.lengths), corpus.tracks[ALL_POS]
+    fold_of_token, listed = np.repeat(assign_folds(corpus, FOLDS), corpus.lengths), corpus.tracks[ALL_POS]
     cores, shared = psutil.cpu_count(), range(options.peer_folds)
 
     def ours():

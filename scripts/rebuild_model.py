@@ -55,6 +55,7 @@ def described(student: Tagger, test: str) -> Tagger:
     notes = {
         "test": {Path(corpus.name).name: scores},
         "words_per_second": round(len(corpus.labels) / (time.perf_counter() - began), -2),
+        "language": "en",
         "limits": LIMITS,
         "terms": TERMS,
     }

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import subprocess
 import sys
 
@@ -105,3 +106,16 @@ def test_without_a_driver_nothing_is_started_to_count(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delattr(runtime, "subprocess")
     assert runtime.visible_gpus() == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "changes"), [("corpus/pos.py", True), ("recipes/recipe.py", True), ("cli/cv.py", False)]
+)
+def test_runs_are_named_after_all_code_that_can_change_them(file, changes, tmp_path, monkeypatch):
+    shutil.copytree(runtime.PACKAGE, tmp_path / "tfmeta", ignore=shutil.ignore_patterns("assets", "*.pyc"))
+    monkeypatch.setattr(runtime, "PACKAGE", tmp_path / "tfmeta")
+    monkeypatch.setattr(runtime, "_code_digest", runtime._code_digest.__wrapped__)
+    before = runtime.versions()
+    with (tmp_path / "tfmeta" / file).open("a") as source:
+        source.write("changed = True\n")
+    assert (runtime.versions() != before) == changes

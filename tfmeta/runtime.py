@@ -15,6 +15,8 @@ from pathlib import Path
 
 logger = logging.getLogger(__name__)
 
+PACKAGE = Path(__file__).parent
+NO_PART_IN_TRAINING = ("analysis", "cli", "reports", "serving")
 COUNT_GPUS = "import tensorflow as tf; print(len(tf.config.list_physical_devices('GPU')))"
 
 
@@ -81,15 +83,26 @@ def claim_gpu(place: int) -> str | None:
         tf.config.set_visible_devices(gpus[place], "GPU")
         # So that a seed decides the numbers. Segment sums have a kernel for it; scatters move to the CPU.
         tf.config.experimental.enable_op_determinism()
+        # TensorFloat-32 would move probabilities by a thousandth from those of the CPU and of an export.
+        tf.config.experimental.enable_tensor_float_32_execution(False)
         model = tf.config.experimental.get_device_details(gpus[place]).get("device_name", "unnamed")
         name = f"GPU {place} ({model})"
     tf.config.list_logical_devices()  # starts the devices, which log as they do
     return name
 
 
+@contextmanager
+def on_cpu() -> Iterator[None]:
+    """Keep TensorFlow's ops off the GPU, where some that look up words refuse to run deterministically."""
+    import tensorflow as tf
+
+    with tf.device("/CPU:0"):
+        yield
+
+
 def versions() -> dict[str, str]:
     """Return the versions that a model's numbers depend on."""
-    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")} | {
+    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy", "textblob")} | {
         "code": _code_digest()
     }
 
@@ -97,9 +110,9 @@ def versions() -> dict[str, str]:
 @functools.cache
 def _code_digest() -> str:
     """A clone that is pulled or edited keeps its version, but may train otherwise."""
-    digest, root = hashlib.sha256(), Path(__file__).parent
-    for package in ("scoring", "features", "network", "training"):
-        for path in sorted((root / package).rglob("*.py")):
+    digest = hashlib.sha256()
+    for path in sorted(PACKAGE.rglob("*.py")):
+        if path.relative_to(PACKAGE).parts[0] not in NO_PART_IN_TRAINING:
             digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()[:12]
 

@@ -124,3 +124,22 @@ def test_long_values_get_distinct_short_names():
     opening = "Do you agree or disagree with this claim? "
     names = short_names([opening + "Cars will vanish.", opening + "Facts matter.", "P1"])
     assert list(names.values()) == ["[1] Do you agree or disagree…", "[2] Do you agree or disagree…", "P1"]
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "expected"),
+    [
+        ("question", [1, 2, 3, 4, 5, 6] * 9, False),
+        ("question", [1.0, 2.0, ""] * 9, False),
+        ("Prompt", range(101, 140), False),
+        ("writer_id", range(5000, 5040), False),
+        ("year", [2019, 2020, 2021] * 9, True),
+        ("age", range(18, 60), True),
+        ("score", [2.5, 3, 3.5] * 9, True),
+        ("text_length", [10, 12] * 9, True),
+    ],
+)
+def test_numbers_that_name_groups_are_categories_unless_told_otherwise(field, values, expected):
+    values = list(map(str, values))
+    assert is_numeric(field, values) == expected
+    assert is_numeric(field, values, numbers=[field]) and not is_numeric(field, values, categories=[field])

@@ -1,11 +1,18 @@
+import shutil
 import socket
+from dataclasses import asdict
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features import contextual, handles
 from tfmeta.features.contextual import cached_features, contextual_model
+from tfmeta.features.conversion import load_pretrained
+from tfmeta.features.pieces import Splitter
+from tfmeta.network.pretrained import PretrainedEncoder
+from tfmeta.recipes import Recipe
 
 SENTENCES = [["the", "sun", "sets"], ["suns"], ["the", "\u200b", "suns", "set", "the", "sun"] * 30]
 
@@ -20,10 +27,10 @@ def test_each_word_gets_features_of_its_own_sentence(kind, request):
 
 
 def test_features_are_computed_once_per_content(hub_module, monkeypatch):
-    first = cached_features(str(hub_module), SENTENCES)
-    monkeypatch.setattr(contextual, "contextual_model", lambda _: lambda _: np.zeros(1))
-    np.testing.assert_array_equal(cached_features(str(hub_module), SENTENCES), first)
-    assert cached_features(str(hub_module), SENTENCES[::-1]).shape == (1,)
+    first = cached_features(Recipe(contextual=hub_module), SENTENCES)
+    monkeypatch.setattr(contextual, "contextual_model", lambda *_: lambda _: np.zeros(1))
+    np.testing.assert_array_equal(cached_features(Recipe(contextual=hub_module), SENTENCES), first)
+    assert cached_features(Recipe(contextual=hub_module), SENTENCES[::-1]).shape == (1,)
 
 
 def test_a_hub_that_cannot_be_reached_is_named(monkeypatch, tmp_path):
@@ -42,3 +49,22 @@ def test_a_wrong_handle_and_a_missing_extra_are_explained(hub_module, monkeypatc
     monkeypatch.setattr(handles.importlib.util, "find_spec", lambda _: None)
     with pytest.raises(TfmetaError, match=r'pip install "\.\[elmo\]"'):
         handles.check_handle(str(hub_module))
+
+
+def test_a_frozen_encoder_is_the_one_that_fine_tuning_starts_from(tiny_roberta):
+    pretrained, words = load_pretrained(tiny_roberta), ["the", "sun", "sets"]
+    pieces, layers = Splitter(pretrained.vocabulary)(words)[None], []
+    for count in (1, 2):
+        lower = pretrained.lowest_layers(count)
+        encoder = PretrainedEncoder(asdict(lower.architecture))
+        encoder.build(pieces.shape)
+        encoder.set_weights(lower.weights)
+        layers.append(encoder(pieces)[1][0])
+    np.testing.assert_allclose(contextual_model(tiny_roberta)([words]), np.mean(layers, axis=0), atol=2e-3)
+
+
+def test_a_frozen_bert_strips_accents_and_needs_no_pooler(tiny_bert, tmp_path):
+    path = shutil.copytree(tiny_bert, tmp_path / "bert") / "model.safetensors"
+    save_file({name: weight for name, weight in load_file(path).items() if "pooler" not in name}, path)
+    model = contextual_model(str(path.parent))
+    np.testing.assert_array_equal(model([["the", "café"]]), model([["the", "cafe"]]))

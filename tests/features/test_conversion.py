@@ -1,6 +1,5 @@
 import json
 import shutil
-import sys
 from dataclasses import asdict
 
 import huggingface_hub
@@ -11,7 +10,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features import handles
+from tfmeta.features import handles, hugging_face
 from tfmeta.features.conversion import load_pretrained
 from tfmeta.features.pretrained import MOST_PIECES_PER_WORD, NO_PIECE
 from tfmeta.network.pretrained import PretrainedEncoder
@@ -72,10 +71,9 @@ def test_weights_need_no_pooler_and_no_prefix(kind, request, tmp_path):
     np.testing.assert_equal(load_pretrained(str(tmp_path)).weights, load_pretrained(folder).weights)
 
 
-def test_a_second_load_does_without_keras_hub(tiny_roberta, monkeypatch):
+def test_a_second_load_reads_no_weights(tiny_roberta, monkeypatch):
     first = load_pretrained(tiny_roberta)
-    monkeypatch.setitem(sys.modules, "keras_hub", None)
-    monkeypatch.setattr(handles, "check_installed", lambda *_: None)
+    monkeypatch.setattr(hugging_face, "read_encoder", None)
     second = load_pretrained(tiny_roberta)
     assert second.architecture == first.architecture
     np.testing.assert_equal(
@@ -101,10 +99,10 @@ def test_another_architecture_is_refused(change, message, tiny_bert, tmp_path):
 
 
 def test_a_failed_download_gives_its_cause(monkeypatch):
-    def download(**_):
+    def download(*_):
         raise huggingface_hub.errors.LocalEntryNotFoundError("The hub is out of reach.")
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(hugging_face, "hf_hub_download", download)
     with pytest.raises(TfmetaError, match=r"hf://some/encoder cannot be loaded: .*out of reach"):
         load_pretrained("hf://some/encoder")
 

@@ -38,15 +38,6 @@ def test_identical_texts_share_a_fold_however_they_are_marked_or_cut(make_corpus
     assert set(folds) == {0, 1, 2}
 
 
-@pytest.mark.parametrize("values", [["ARA", "ita", "ITA", "JPN"] * 20, [*range(100, 179), ""]])
-def test_folds_are_balanced_by_a_category_or_a_number(make_corpus, values):
-    corpus = make_corpus(essays(80), field=values)
-    first_kind = np.array([value == "ARA" or value in range(100, 120) for value in values])
-    folds = assign_folds(corpus, 5, seed=0, balance=["field"])
-    tokens = np.bincount(folds, corpus.lengths * first_kind[corpus.text_of_sentence])
-    assert tokens == pytest.approx(tokens.mean(), rel=0.2)
-
-
 def test_sentences_are_dealt_singly_on_request(make_corpus):
     folds = assign_folds(make_corpus(["a line\n" * 12]), 4, split="sentence", seed=0)
     assert np.bincount(folds).tolist() == [3, 3, 3, 3]

@@ -4,7 +4,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
 from tfmeta.scoring.baseline import majority_baseline
-from tfmeta.scoring.metrics import Score, best_threshold, score, score_tracks
+from tfmeta.scoring.metrics import Score, score, score_tracks
 
 
 def test_scores_equal_scikit_learn():
@@ -36,22 +36,6 @@ def test_tracks_are_scored_on_their_lists_within_the_given_tokens():
         "all_pos": Score(1, 0, 0, 1),
         "verbs": Score(0, 0, 0, 0),
     }
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_no_threshold_beats_the_best_one_even_with_ties(seed):
-    rng = np.random.default_rng(seed)
-    probabilities = rng.random(200).round(1).astype(np.float32)
-    gold = np.where(rng.random(200) < 0.1, UNLABELLED, rng.random(200) < probabilities)
-    found = score(gold, probabilities >= best_threshold(gold, probabilities)).f1
-    assert found == max(score(gold, probabilities >= threshold).f1 for threshold in probabilities)
-
-
-def test_the_threshold_lies_between_the_classes():
-    assert best_threshold(np.array([0, 1]), np.array([0.2, 0.6])) == pytest.approx(0.4)
-    neighbours = np.array([0.5, np.nextafter(np.float32(0.5), np.float32(1))], np.float32)
-    assert (neighbours >= best_threshold(np.array([0, 1]), neighbours)).tolist() == [False, True]
-    assert best_threshold(np.array([0, 0]), np.array([0.2, 0.6])) == 0.5
 
 
 def test_the_baseline_takes_the_majority_from_training_sentences_alone(make_corpus):

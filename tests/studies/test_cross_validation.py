@@ -1,16 +1,19 @@
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import tfmeta
 from tfmeta.corpus import read_corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.recipes import load_recipe
+from tfmeta.reports.study.terminal import print_cross_validation
+from tfmeta.studies import running
 from tfmeta.studies.running import run_study
-from tfmeta.studies.splitting import cv_folds, split_folds, with_baseline
+from tfmeta.studies.splitting import split_folds, with_baseline
 
 
 def test_every_text_is_tested_once_and_every_token_scored(reference, essays):
@@ -21,15 +24,6 @@ def test_every_text_is_tested_once_and_every_token_scored(reference, essays):
     assert (track["tokens"], track["positives"]) == (len(corpus.labels), corpus.labels.sum())
     f1s = [fold["tracks"]["all_tokens"]["f1"] for fold in result["folds"]]
     assert (track["f1_mean"], track["f1_sd"]) == pytest.approx((np.mean(f1s), np.std(f1s, ddof=1)))
-
-
-def test_cv_folds_are_the_folds_of_cv(reference, essays):
-    corpus = read_corpus(essays)
-    folds = cv_folds(corpus, load_recipe(), 12)
-    for fold, reported in enumerate(reference.json["folds"]):
-        assert {corpus.texts[text].id for text in corpus.text_of_sentence[folds == fold]} == set(
-            reported["test_texts"]
-        )
 
 
 def test_no_notice_is_repeated(reference):
@@ -95,3 +89,57 @@ def test_a_text_in_two_corpora_is_not_trained_on_while_it_is_tested(essays):
 def test_more_folds_than_texts_are_refused(essays, make_study, workers):
     with pytest.raises(TfmetaError, match="too few for 25 folds"):
         run_study(make_study(folds=25), {"corpus": read_corpus(essays)}, workers)
+
+
+@pytest.fixture
+def cross_validate(workers, monkeypatch):
+    monkeypatch.setattr(running, "start_workers", lambda *_: nullcontext(workers))
+    return tfmeta.cross_validate
+
+
+def test_metadata_is_compared_with_none_on_the_same_folds(essays, cross_validate, capsys):
+    settings = {"folds": 2, "epochs": 6, "lstm_units": 8, "vectors": (), "fewest_batches": 12}
+    validation, plain = (
+        cross_validate(essays, metadata="group", **settings),
+        cross_validate(essays, **settings),
+    )
+    result, base = validation.as_json(), plain.as_json()
+    assert [fold["test_texts"] for fold in result["folds"]] == [fold["test_texts"] for fold in base["folds"]]
+    comparison, gain = (
+        result["comparison"]["all_tokens"],
+        [each["tracks"]["all_tokens"]["f1"] for each in (result, base)],
+    )
+    assert comparison["difference"] == pytest.approx(gain[0] - gain[1])
+    assert 0 < comparison["low"] < comparison["difference"] < comparison["high"] and comparison["p"] < 0.05
+    assert "comparison" not in base
+    print_cross_validation(validation)
+    assert '"fast + group" is better than "fast"' in capsys.readouterr().out
+
+    alone = cross_validate(essays, metadata="group", compare=False, **settings)
+    assert len(alone.results.runs) == 2 and "comparison" not in alone.as_json()
+    np.testing.assert_array_equal(alone.probabilities, validation.probabilities)
+
+
+def test_a_model_is_fine_tuned_and_compared_on_texts_that_it_has_not_seen(essays, cross_validate):
+    corpus = read_corpus(essays)
+    known, new = replace(corpus, texts=corpus.texts[:8]), replace(corpus, texts=corpus.texts[8:])
+    start = tfmeta.train(known, epochs=1, lstm_units=4, vectors=())
+    validation = cross_validate(corpus, from_model=start, folds=2, epochs=4, batch_size=4, learning_rate=0.01)
+    result = validation.as_json()
+    assert {text for fold in result["folds"] for text in fold["test_texts"]} == {
+        text.id for text in new.texts
+    }
+    gain = result["tracks"]["all_tokens"]["f1"] - start.evaluate(new).tracks["all_tokens"].f1
+    assert result["comparison"]["all_tokens"]["difference"] == pytest.approx(gain) and gain > 0
+    assert any("8 of the 24 texts" in caveat for caveat in result["caveats"])
+    with pytest.raises(TfmetaError, match="has seen every text"):
+        cross_validate(known, from_model=start)
+
+
+def test_marking_everything_is_a_baseline_where_it_beats_the_word_list(cross_validate, tmp_path):
+    rows = (f"{'M_' * (number % 3 > 0)}word{number}" for number in range(30))
+    for number, row in enumerate(rows):
+        (tmp_path / f"{number}.txt").write_text(row)
+    validation = cross_validate(tmp_path, folds=2, epochs=1, lstm_units=2, vectors=())
+    assert validation.as_json()["mark_everything"]["all_tokens"]["f1"] == pytest.approx(0.8)
+    assert [row.name for row in validation.analysis.rows] == ["fast", "majority per word", "mark everything"]

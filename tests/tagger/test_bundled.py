@@ -13,7 +13,7 @@ import tfmeta
 from tfmeta.recipes import load_recipe
 from tfmeta.tagger.continuing import SHAPE_KEYS
 from tfmeta.tagger.folder import BUNDLED
-from tfmeta.tagger.overlap import seen_texts
+from tfmeta.tagger.overlap import find_overlap
 
 README = Path(__file__).parents[2] / "README.md"
 WITHOUT_EXTRAS = """
@@ -57,7 +57,7 @@ def test_training_can_go_on_from_it(bundled, demo):
 
 def test_a_hundred_more_sentences_do_not_undo_its_training(bundled, real_data):
     corpus = tfmeta.read_corpus(real_data / "vua" / "vuamc_corpus_train.csv")
-    first, *others = compress(corpus.texts, seen_texts(bundled.contents.validated, corpus))
+    first, *others = compress(corpus.texts, find_overlap(bundled.contents.validated, corpus)[1])
     own = replace(corpus, texts=(replace(first, sentences=first.sentences[:100]),))
     rest = replace(corpus, texts=tuple(replace(text, sentences=text.sentences[:50]) for text in others))
     tuned = tfmeta.train(own, from_model="bundled", validation_share=0)

@@ -9,9 +9,10 @@ import pytest
 
 import tfmeta
 from tfmeta import TfmetaError
+from tfmeta.features.tables import opening
 from tfmeta.tagger import folder
 from tfmeta.tagger.continuing import starting_point
-from tfmeta.tagger.overlap import seen_texts
+from tfmeta.tagger.overlap import find_overlap
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEXT, ITALIAN = "We see a lighthouse.", {"l1": "ITA"}
@@ -33,7 +34,8 @@ def edit_manifest(model, **changes):
 @pytest.mark.parametrize("version", range(1, folder.FORMAT_VERSION + 1))
 def test_folders_of_each_format_version_open_whole(version):
     for name, expected in json.loads((FIXTURES / f"model-v{version}" / "expected.json").read_text()).items():
-        tagger = tfmeta.load(FIXTURES / f"model-v{version}" / name)
+        contextual = FIXTURES / expected["contextual"] if "contextual" in expected else ""
+        tagger = tfmeta.load(FIXTURES / f"model-v{version}" / name, contextual=contextual)
         (sentence,) = tagger.tag(expected["text"], metadata=expected["metadata"])
         np.testing.assert_allclose(sentence.probabilities, expected["probabilities"], atol=1e-4)
         assert tagger.threshold == expected["threshold"]
@@ -150,7 +152,7 @@ def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch):
 
 def test_a_few_corrections_keep_the_threshold_and_learned_texts_do_not_validate(model, demo):
     start = tfmeta.load(model)
-    held = seen_texts(start.contents.validated, demo)
+    held = find_overlap(start.contents.validated, demo)[1]
     learned = tuple(text for text, validated in zip(demo.texts[:40], held, strict=False) if not validated)
     for texts in (demo.texts[40:41], learned):
         tagger = tfmeta.train(replace(demo, texts=texts), from_model=model, epochs=1, seed=1)
@@ -180,3 +182,32 @@ def test_training_goes_on_from_a_model(model, demo):
     assert probabilities(tfmeta.load(model)) == probabilities(moved) != probabilities(start)
     with pytest.raises(TfmetaError, match="lstm_units = 16"):
         tfmeta.train(from_model=model, lstm_units=9)
+
+
+def test_a_model_keeps_its_own_copy_of_the_bundled_table(demo, tmp_path, monkeypatch):
+    tagger = tfmeta.train(replace(demo, texts=demo.texts[:2]), epochs=1, lstm_units=2, out=tmp_path / "model")
+    expected = tagger.tag(TEXT)
+    monkeypatch.setattr(opening, "_BUNDLED_FILE", tmp_path / "gone")
+    assert tfmeta.load(tmp_path / "model").tag(TEXT) == expected
+    assert (
+        tfmeta.train(replace(demo, texts=demo.texts[2:3]), from_model=tmp_path / "model", epochs=1).tag(TEXT)
+        != expected
+    )
+
+
+@pytest.mark.parametrize(
+    "changes", [{"threshold": 50}, {"widths": {"word_vectors": 5}}, {"tables": []}, {"fields": []}]
+)
+def test_parts_that_do_not_fit_are_refused(model, changes):
+    edit_manifest(model, **changes)
+    with pytest.raises(TfmetaError, match="is damaged"):
+        tfmeta.load(model).tag(TEXT, metadata=ITALIAN)
+
+
+@pytest.mark.parametrize("name", ["words.npz", "weights.npz", "card.json"])
+def test_a_file_of_another_model_is_refused(model, name):
+    shutil.copy(FIXTURES / "model-v1" / "spelled" / name, model)
+    if name == "card.json":
+        (model / name).write_text("[]")
+    with pytest.raises(TfmetaError, match="is damaged"):
+        tfmeta.load(model).tag(TEXT, metadata=ITALIAN)

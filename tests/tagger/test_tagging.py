@@ -155,7 +155,7 @@ def test_several_corpora_take_the_table_that_names_their_texts(run, tmp_path):
         "--set",
         "embedding_size=2",
     )
-    assert "were among the model's training texts" in run(
+    assert "The model was trained or validated on" in run(
         "train", *data, *recipe, "--out", tmp_path / "model"
     )
     tagger = tfmeta.load(tmp_path / "model")

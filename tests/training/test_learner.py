@@ -231,3 +231,35 @@ def test_rates_warm_up_fall_to_zero_and_shrink_with_depth():
     rates = np.concatenate([epoch_rates(recipe, updaters, epoch, 4, 1) for epoch in (1, 2)])
     pace = np.array([3, 9, 11, 9, 7, 5, 3, 1]) / 12
     np.testing.assert_allclose(rates, np.outer(pace, [1, 0.25]) * recipe.transformer_learning_rate, rtol=1e-6)
+
+
+def test_held_out_texts_choose_the_threshold_and_are_then_trained_on(demo):
+    learner = learner_for([demo], **QUICK | {"epochs": 4, "refit_share": 0.5})
+    sentence_of_token, epochs = np.repeat(np.arange(len(demo.sentences)), demo.lengths), []
+    trainer = learner.trainers[0]
+    loop = trainer.loop
+    trainer.loop = lambda arrays, plan: (
+        epochs.append(set(sentence_of_token[plan.per_token["token"]])) or loop(arrays, plan)
+    )
+    fitted = learner.fit([np.arange(400)], seed=0)
+    held = set(fitted.validation)
+    assert (
+        len(held) > 30 and epochs[0] == epochs[1] == set(range(400)) - held and epochs[-1] == set(range(400))
+    )
+    assert not np.allclose(fitted.validation_probabilities, learner.predict(fitted.validation, fitted))
+
+    epochs.clear()
+    learner.fit([np.arange(300)], seed=0, valid=np.arange(300, 400))
+    assert set().union(*epochs) == set(range(300))
+
+
+def test_embeddings_are_learned_only_for_words_that_the_bundled_table_lacks():
+    words = ("the", "river", "glimmerwick", "Ríoseco")
+    corpus = Corpus("", (Text("1", (Sentence("1", words, (0, 1, 1, 0)),)),))
+    learner = learner_for([corpus], epochs=1)
+    table, inputs = (
+        learner.fit([np.arange(1)], seed=0).weights[0]["bilstm_embedding.0"],
+        learner.encoded.inputs,
+    )
+    assert inputs.words["word_vectors"].any(axis=1).tolist() == [True, True, False, False]
+    assert table[inputs.words["word_hashes"][:, 0]].any(axis=1).tolist() == [False, False, True, True]

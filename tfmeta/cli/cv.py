@@ -1,5 +1,6 @@
 """`tfmeta cv`"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,6 +18,18 @@ from tfmeta.cli.study_options import SPLITS, command_line, running_options
     default="text",
     show_default=True,
     help="Keep each text in one fold, or deal out sentences as published figures did.",
+)
+@click.option(
+    "--from",
+    "from_model",
+    type=click.Path(path_type=Path),
+    metavar="MODEL",
+    help="Fine-tune this model in each fold. Texts that it has seen are left out.",
+)
+@click.option(
+    "--compare/--no-compare",
+    default=True,
+    help="Also score the recipe without --metadata, or the --from model as it was.  [default: compare]",
 )
 @recipe_options
 @corpus_options
@@ -50,6 +63,5 @@ def command(
         print_cross_validation(validation)
     if validation.results.folder:
         from tfmeta.reports.study.files import write_reports
-        from tfmeta.studies.analysis import analyse
 
-        write_reports(analyse(validation.results))
+        write_reports(validation.analysis)

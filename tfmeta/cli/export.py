@@ -19,7 +19,8 @@ from tfmeta.cli.options import model_options
 )
 def command(model: dict[str, Any], out: Path) -> None:
     """Write a SavedModel that TF Serving answers from strings."""
+    from tfmeta.reports.console import printable
     from tfmeta.serving.exporting import export
     from tfmeta.tagger import load
 
-    click.echo(f"Exported {out / export(load(**model), out=out).name}.")
+    click.echo(printable(f"Exported {out / export(load(**model), out=out).name}."))

@@ -28,7 +28,7 @@ from tfmeta.cli.options import PLACE, corpus_options, recipe_options
     help="Mix the corpora, join them in each epoch, or finish one before the next.  [default: shuffled]",
 )
 @click.option(
-    "--from", "from_model", type=click.Path(path_type=Path), metavar="MODEL", help="Go on from this model."
+    "--from", "from_model", type=click.Path(path_type=Path), metavar="MODEL", help="Fine-tune this model."
 )
 @recipe_options
 @corpus_options
@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Train a model and save it."""
     from tfmeta.corpus.reading import read_corpora
-    from tfmeta.reports.console import progress
+    from tfmeta.reports.console import printable, progress
     from tfmeta.reports.scores import print_training
     from tfmeta.tagger.continuing import starting_point
     from tfmeta.tagger.fitting import train_recipe
@@ -61,4 +61,4 @@ def command(
     with progress("Epochs, at most", recipe.epochs * recipe.ensemble * stages) as advance:
         tagger = train_recipe(corpora, validation, recipe, start, out, overwrite, lambda _: advance())
     print_training(tagger.card, tagger.threshold)
-    click.echo(f"Saved {out}.")
+    click.echo(printable(f"Saved {out}."))

@@ -2,11 +2,12 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfmeta.corpus.metadata import TEXT_LENGTH, text_value
 from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, some
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +20,11 @@ def is_unannotated(text_id: str, sentence_id: str) -> bool:
     return number is not None and int(number[0]) in UNANNOTATED_SENTENCES
 
 
-def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
-    """Leave out sentences without a label, tracks without gold labels, and VUA's unannotated stretch."""
+def for_learning(corpus: Corpus, keep_unannotated: bool = False, fine_tuning: bool = False) -> Corpus:
+    """Leave out sentences without a label, tracks without gold labels, and VUA's unannotated stretch.
+
+    In `fine_tuning`, the model itself stands in for missing labels, so literal words need none.
+    """
     unscorable = {name for name, mask in corpus.tracks.items() if (corpus.labels[mask] == UNLABELLED).any()}
     texts, unannotated = [], []
     for text in corpus.texts:
@@ -40,7 +44,7 @@ def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
             "Give gold labels with --tokens TRACK=FILE, or use `tfmeta tag` to have its metaphors marked.\n"
             "In a file that `tag` wrote, fill in `label` with 1 or 0: `metaphor` is ignored."
         )
-    if not (corpus.labels == 0).any():
+    if not (corpus.labels <= 0 if fine_tuning else corpus.labels == 0).any():
         raise TfmetaError(
             f"{corpus.name} labels no word as literal, so a model that marks everything would be right.\n"
             "An empty label means not reviewed. Put 0 beside the literal words."
@@ -54,6 +58,15 @@ def for_learning(corpus: Corpus, keep_unannotated: bool = False) -> Corpus:
     for name in sorted(unscorable):
         logger.warning(f"The track {name} of {corpus.name} has no gold labels, so it is not scored.")
     return replace(corpus, texts=tuple(texts))
+
+
+def require_metaphors(corpora: Sequence[Corpus], fine_tuning: bool = False) -> None:
+    """Corrections to a model may all be literal words, if they leave the other words unlabelled."""
+    if not any((corpus.labels != 0 if fine_tuning else corpus.labels == 1).any() for corpus in corpora):
+        raise TfmetaError(
+            f"{some(corpus.name for corpus in corpora)} has no metaphor, so a model would learn to mark "
+            "nothing.\nCheck that its labels were saved: M_ marks, B-METAPHOR or 1."
+        )
 
 
 def without_tracks(sentence: Sentence, names: set[str]) -> Sentence:

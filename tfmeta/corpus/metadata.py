@@ -13,6 +13,10 @@ TEXT_ID, TEXT_LENGTH = "text_id", "text_length"
 NUMBER = re.compile(r"[+-]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-2]?[0-9])?")
 NUMBER_WITH_SEPARATORS = re.compile(r"[+-]?[0-9]{1,3}([,. ][0-9]{3})+([.,][0-9]+)?")
 NO_NUMBER = {"n/a", "na", "#n/a", "nan", "null", "none", "-", "?"}
+CODE, MAX_CODES = re.compile(r"[0-9]{1,3}(\.0)?"), 12
+GROUP_FIELD = re.compile(
+    r"(.+_)?(id|code|prompt|topic|task|l1|language|genre|group|school|author|speaker)(_(no|num|number))?"
+)
 LONGEST_NAME = 32
 
 
@@ -70,8 +74,10 @@ def unknown_field(corpora: Sequence[Corpus], field: str) -> TfmetaError:
     )
 
 
-def is_numeric(field: str, values: Iterable[str], categories: Collection[str] = ()) -> bool:
-    """Tell a number from a category. Numbers with something else among them could be either."""
+def is_numeric(
+    field: str, values: Iterable[str], categories: Collection[str] = (), numbers: Collection[str] = ()
+) -> bool:
+    """Tell a quantity from a category. Numbers with something else among them could be either."""
     if column_name(field) in (TEXT_ID, *map(column_name, categories)):
         return False
     present = [value for value in values if value]
@@ -82,7 +88,19 @@ def is_numeric(field: str, values: Iterable[str], categories: Collection[str] = 
             f"Write plain numbers such as 1234 or 1.5, or leave the cell empty, "
             f"or make the field a category with --set categories={field}."
         )
-    return bool(present) and not others
+    if column_name(field) in map(column_name, numbers) and others:
+        raise TfmetaError(f'The field "{field}" cannot be a number: it holds {some(map(repr, others), 1)}.')
+    if column_name(field) in (TEXT_LENGTH, *map(column_name, numbers)):
+        return bool(present) and not others
+    return bool(present) and not others and not are_codes(field, present)
+
+
+def are_codes(field: str, numbers: list[str]) -> bool:
+    """Tell whether numbers name groups, as prompts 1 to 6 do: by the field's name, or as a few recur."""
+    distinct = set(numbers)
+    if GROUP_FIELD.fullmatch(column_name(field)):
+        return True
+    return len(distinct) <= min(MAX_CODES, len(numbers) / 2) and all(map(CODE.fullmatch, distinct))
 
 
 def possible_thousands(numbers: list[str]) -> list[str]:

@@ -10,11 +10,12 @@ from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, HASHES, MASK, PIECES
 from tfmeta.features.handles import check_encoder, check_handle, handle_digest
 from tfmeta.features.tables import open_table
 from tfmeta.recipes import Recipe
+from tfmeta.recipes.recipe import BUNDLED_VECTORS
 
 log = logging.getLogger(__name__)
 
 STAND_INS = {
-    "vectors": "pretrained word vectors (--vectors), so it learns its own from the training texts",
+    "vectors": "pretrained word vectors (--vectors), so it uses the bundled or learned ones",
     "contextual": "ELMo (--contextual)",
 }
 
@@ -22,7 +23,7 @@ STAND_INS = {
 def check_inputs(recipe: Recipe, corpora: Sequence[Corpus], has_encoder: bool = False) -> None:
     """A model that goes on training `has_encoder` already."""
     require_fields(corpora, recipe.metadata)
-    for field in recipe.categories:
+    for field in (*recipe.categories, *recipe.numbers):
         if not any(value for corpus in corpora for value in field_values(corpus, field)):
             raise unknown_field(corpora, field)
     for field in recipe.metadata:
@@ -30,9 +31,8 @@ def check_inputs(recipe: Recipe, corpora: Sequence[Corpus], has_encoder: bool = 
             raise TfmetaError(
                 f'"{field}" names an input of the network. Rename it with --column NAME={field}.'
             )
-        is_numeric(
-            field, [value for corpus in corpora for value in field_values(corpus, field)], recipe.categories
-        )
+        values = [value for corpus in corpora for value in field_values(corpus, field)]
+        is_numeric(field, values, recipe.categories, recipe.numbers)
     for table in recipe.vectors:
         open_table(table)
     if recipe.contextual:
@@ -47,7 +47,7 @@ def check_inputs(recipe: Recipe, corpora: Sequence[Corpus], has_encoder: bool = 
     if recipe.unlabelled and not recipe.teacher:
         raise TfmetaError("Unlabelled text needs a model to label it. Add --set teacher=MODEL.")
     for name in recipe.paper_inputs:
-        if not getattr(recipe, name):
+        if getattr(recipe, name) in ("", (), (BUNDLED_VECTORS,)):
             log.warning(f"this run lacks the paper's {STAND_INS[name]}.")
 
 

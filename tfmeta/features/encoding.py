@@ -31,6 +31,7 @@ from tfmeta.features.rows import character_rows, lower_case, plain_quotes, subwo
 from tfmeta.features.tables import Table, open_table
 from tfmeta.features.vectors import word_vectors
 from tfmeta.recipes import Recipe
+from tfmeta.runtime import on_cpu
 from tfmeta.scoring.folds import number_wordings, text_groups
 
 SUBWORD_LENGTH = 4
@@ -71,12 +72,12 @@ def encode_sentences(
     tags = chain.from_iterable(map(penn_tags, sentences)) if recipe.pos != "none" else [""] * len(tokens)
     numbers: dict[tuple[str, str], int] = {}
     word_of_token = [numbers.setdefault(pair, len(numbers)) for pair in zip(tokens, tags, strict=True)]
-    strings = plain_quotes([composed(word) for word, _ in numbers])
-    distinct = [word.decode() for word in strings.numpy()]
+    with on_cpu():
+        strings = plain_quotes([composed(word) for word, _ in numbers])
+        distinct = [word.decode() for word in strings.numpy()]
+        words = {VECTORS: vectors(distinct)} if recipe.vectors else {}
+        words |= {name: rows.numpy() for name, rows in spelling_inputs(recipe, strings, splitter).items()}
     plain_tokens = map(distinct.__getitem__, word_of_token)
-
-    words = {VECTORS: vectors(distinct)} if recipe.vectors else {}
-    words |= {name: rows.numpy() for name, rows in spelling_inputs(recipe, strings, splitter).items()}
     if recipe.characters:
         spelled = words[CHARACTERS]
         words[CHARACTERS] = np.pad(spelled, [(0, 0), (0, MOST_CHARACTERS - spelled.shape[1])])
@@ -104,7 +105,7 @@ def encode_corpora(
     def contextual(sentences: Sentences) -> np.ndarray:
         remaining = iter(sentences)
         parts = [list(islice(remaining, len(corpus.sentences))) for corpus in corpora]
-        return np.concatenate([cached_features(recipe.contextual, part) for part in parts])
+        return np.concatenate([cached_features(recipe, part) for part in parts])
 
     texts = Corpus("", tuple(text for corpus in corpora for text in corpus.texts))
     sentences = [sentence.words for sentence in texts.sentences]

@@ -30,7 +30,7 @@ def check_handle(handle: str) -> None:
             "an encoder such as hf://FacebookAI/roberta-base, or a folder that holds one of them."
         )
     check_installed(
-        handle, *(("keras_hub", "encoders") if is_encoder(handle) else ("tensorflow_hub", "elmo"))
+        handle, *(("safetensors", "encoders") if is_encoder(handle) else ("tensorflow_hub", "elmo"))
     )
 
 
@@ -59,7 +59,7 @@ def explained_failure(model: str) -> Iterator[None]:
     except TfmetaError:
         raise
     except Exception as error:  # the hubs' clients raise errors of every kind
-        # keras-hub reports a hub that is out of reach as a missing file, so show the cause behind it too.
+        # A hub that is out of reach may be reported as a missing file, so show the cause behind it too.
         causes = [each for each in (error, error.__cause__) if each is not None]
         cause = " ".join(next(iter(str(each).strip().splitlines()), type(each).__name__) for each in causes)
         raise TfmetaError(

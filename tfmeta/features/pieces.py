@@ -8,6 +8,7 @@ import tensorflow as tf
 from tfmeta.features.handles import check_installed
 from tfmeta.features.pretrained import MOST_PIECES_PER_WORD, NO_PIECE, Vocabulary
 from tfmeta.features.wordpiece import WordPieces, number_table
+from tfmeta.runtime import on_cpu
 
 # Bounds the work on a word. The pieces that are kept nearly always end long before.
 _MOST_CHARACTERS = 256
@@ -101,7 +102,8 @@ class Splitter(tf.Module):
             "byte_pairs": BytePairs,
             "sentencepiece": SentencePieces,
         }
-        self.split = kinds[vocabulary.kind](vocabulary.arrays)
+        with on_cpu():
+            self.split = kinds[vocabulary.kind](vocabulary.arrays)
         self.unknown = int(vocabulary.arrays["unknown"])
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:

@@ -90,6 +90,7 @@ class Branch:
             scale, shift = ops.split(change(joined(metadata)), 2, axis=-1)
             encoded = encoded * (1 + scale) + shift
         if recipe.similarity:
+            literal = self.dropped("similarity_dropout", literal, mode)
             encoded = self.layer("similarity", SimilarityHead, recipe.similarity_size)(literal, encoded)
         return ops.squeeze(self.layer("logit", keras.layers.Dense, 1)(encoded), -1)
 
@@ -133,7 +134,11 @@ class Branch:
         features = [inputs[VECTORS]] if recipe.vectors else []
         if recipe.learns_words:
             embedding = self.layer("embedding", HashedEmbedding, self.sizes.hash_rows, recipe.embedding_size)
-            features.append(embedding(inputs[HASHES]))
+            learned = embedding(inputs[HASHES])
+            if features:
+                # Only for words that the table lacks. For the others they would overfit.
+                learned *= ops.cast(ops.all(ops.equal(features[0], 0), axis=-1, keepdims=True), "float32")
+            features.append(learned)
         if recipe.characters:
             spelling = self.layer(
                 "characters", CharacterCNN, CHARACTER_ROWS, recipe.character_size, recipe.character_filters

@@ -20,6 +20,7 @@ Weights = list[keras.Variable]
 class PretrainedEncoder(keras.layers.Layer):
     """Maps int[batch, steps, pieces] and a mask to two float[batch, steps, width]: each word's mean input
     embedding, and its mean encoding. `extra`, float[batch, steps, width], is added to a word's embeddings.
+    The encoding is the last layer's or, with `mean_of_layers`, the mean of all.
 
     Training passes `packing` instead and gets float[tokens, width]. It holds the slots of `Windows`, and
     `cells`, `row` and `step` as in `SentenceEncoder`. With `precision = "bfloat16"` products use that type.
@@ -30,12 +31,18 @@ class PretrainedEncoder(keras.layers.Layer):
     """
 
     def __init__(
-        self, architecture: Mapping[str, Any], window: int = 128, dropout: float = 0.0, **kwargs: Any
+        self,
+        architecture: Mapping[str, Any],
+        window: int = 128,
+        dropout: float = 0.0,
+        mean_of_layers: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.architecture = Architecture(**architecture)
         self.window = window
         self.dropout = dropout
+        self.mean_of_layers = mean_of_layers
         self.width = self.architecture.width
         self.seed_generator = keras.random.SeedGenerator()
 
@@ -129,7 +136,7 @@ class PretrainedEncoder(keras.layers.Layer):
         if extra is not None:
             inside = ops.cast(slots["position"] > 0, self.compute_dtype)[:, None]
             hidden = hidden + inside * take_rows(extra, slots["token"])
-        hidden = dropped(hidden)
+        hidden, outputs = dropped(hidden), []
         for block in self.blocks:
             attend, mix, attended_norm, widen, narrow, last_norm = zip(block[::2], block[1::2], strict=True)
             query, key, value = ops.unstack(
@@ -143,7 +150,8 @@ class PretrainedEncoder(keras.layers.Layer):
             wide = dense(hidden * math.sqrt(0.5), widen[0], widen[1] * math.sqrt(0.5))
             changed = dense(wide * ops.erf(wide) + wide, narrow[0], narrow[1] * math.sqrt(2)) * math.sqrt(0.5)
             hidden = normed(hidden + dropped(changed), *last_norm)
-        return embedded, word_means(hidden)
+            outputs.append(hidden)
+        return embedded, word_means(sum(outputs) / len(outputs) if self.mean_of_layers else hidden)
 
     def compute_output_shape(self, pieces_shape: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
         return ((*pieces_shape[:-1], self.width),) * 2
@@ -153,4 +161,5 @@ class PretrainedEncoder(keras.layers.Layer):
             "architecture": asdict(self.architecture),
             "window": self.window,
             "dropout": self.dropout,
+            "mean_of_layers": self.mean_of_layers,
         }

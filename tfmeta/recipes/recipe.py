@@ -76,8 +76,10 @@ class Recipe(BaseModel):
     pos: Literal["none", "one_hot", "embedded"] = "none"
     pos_size: PositiveInt = 30
     contextual: Annotated[str, BeforeValidator(_as_path)] = ""
+    contextual_loader: Literal["tfmeta", "keras-hub"] = "tfmeta"
     metadata: FieldNames = ()
     categories: FieldNames = ()
+    numbers: FieldNames = ()
     metadata_entry: Literal["word", "sentence"] = "word"
     metadata_dropout: Share = 0.1
     paper_inputs: tuple[Literal["vectors", "contextual"], ...] = ()
@@ -95,6 +97,7 @@ class Recipe(BaseModel):
     transformer_dropout: Share = 0.2
     similarity: bool = False
     similarity_size: PositiveInt = 50
+    similarity_dropout: Share = 0.0
     weight_bits: Annotated[Literal[8, 32], BeforeValidator(_as_digits)] = 32
 
     # Training
@@ -116,6 +119,7 @@ class Recipe(BaseModel):
     epochs: PositiveInt = 10
     metaphor_weight: PositiveFloat | Literal["log_ratio"] = 1.0
     validation_share: Share = 0.1
+    refit_share: Share = 0.0
     patience: PositiveInt = 3
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["tuned"] = "tuned"
     ensemble: PositiveInt = 1
@@ -125,7 +129,15 @@ class Recipe(BaseModel):
     def word_inputs(self) -> tuple[object, ...]:
         """Recipes that agree on this can share one encoding of a corpus."""
         pieces = (self.pretrained, self.pretrained_layers) if self.encoder == "pretrained" else ()
-        return self.vectors, self.learns_words, self.characters, self.pos != "none", self.contextual, *pieces
+        return (
+            self.vectors,
+            self.learns_words,
+            self.characters,
+            self.pos != "none",
+            self.contextual,
+            self.contextual_loader,
+            *pieces,
+        )
 
     @property
     def learns_words(self) -> bool:

@@ -15,6 +15,11 @@ logger = logging.getLogger(__name__)
 # A field with more values, such as a writer's id, is no breakdown to read.
 MOST_ROWS = 30
 
+SCORED_ON = {
+    "validation": "Validation, which chose the epoch and the threshold",
+    "training": "The training labels, as none were held out. New text will score lower",
+}
+
 T = TypeVar("T")
 
 
@@ -33,19 +38,22 @@ def print_scores(heading: str, scores: Mapping[str, Score], title: str = "") -> 
 
 
 def print_training(card: Mapping[str, Any], threshold: float) -> None:
-    rows = [
-        (
-            corpus["name"],
-            track,
-            *(percent(s[name]) for name in ("precision", "recall", "f1")),
-            f"{s['tokens']:,}",
-        )
-        for corpus in card["data"]
-        for track, s in corpus.get("validation", {}).items()
-    ]
-    if rows:
-        title = "Validation, which chose the epoch and the threshold"
-        print_table(("Corpus", "Track", "Precision", "Recall", "F1", "Tokens"), rows, title=title, labels=2)
+    is_fine_tuned = "continues" in card
+    headers = ("Corpus", "Track", "Precision", "Recall", "F1", *["F1 before"] * is_fine_tuned, "Tokens")
+    for kind, title in SCORED_ON.items():
+        rows = [
+            (
+                corpus["name"],
+                track,
+                *(percent(scores[name]) for name in ("precision", "recall", "f1")),
+                *([percent(corpus["before"][track]["f1"])] if is_fine_tuned else []),
+                f"{scores['tokens']:,}",
+            )
+            for corpus in card["data"]
+            for track, scores in corpus.get(kind, {}).items()
+        ]
+        if rows:
+            print_table(headers, rows, title=title, labels=2)
     print(*card["caveats"], f"The threshold is {threshold:.3f}.", sep="\n")
 
 

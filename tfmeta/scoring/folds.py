@@ -1,16 +1,14 @@
-"""Folds and validation splits. They depend on words, metadata and a seed, and never on labels."""
+"""Folds and validation splits. They depend on words and a seed, and never on labels or metadata."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from tfmeta.corpus.metadata import field_values, is_numeric
 from tfmeta.corpus.model import Corpus
 from tfmeta.errors import TfmetaError
 
 # Sizes are blurred by this much (on a log scale) before sorting, so that each seed gives other folds.
 SIZE_BLUR = 0.3
-QUARTILES = (0.25, 0.5, 0.75)
 
 
 def text_groups(corpus: Corpus) -> np.ndarray:
@@ -32,36 +30,21 @@ def number_wordings(corpora: Sequence[Corpus]) -> np.ndarray:
     return np.array([numbers.setdefault(sentence.letters, len(numbers)) for sentence in sentences])
 
 
-def assign_folds(
-    corpus: Corpus,
-    folds: int,
-    *,
-    split: str = "text",
-    seed: int = 0,
-    balance: Sequence[str] = (),
-    categories: Sequence[str] = (),
-) -> np.ndarray:
-    """Return each sentence's fold, from 0.
-
-    Folds get about the same number of tokens, overall and for each value of the `balance` fields.
-    A numeric field is balanced by quartile unless `categories` names it.
-    """
+def assign_folds(corpus: Corpus, folds: int, *, split: str = "text", seed: int = 0) -> np.ndarray:
+    """Return each sentence's fold, from 0. Folds get about the same number of tokens."""
     if split not in ("text", "sentence"):
         raise TfmetaError(f'Folds are split by "text" or by "sentence", not by "{split}".')
     if folds < 2:
         raise TfmetaError(f"Cross-validation needs at least 2 folds, not {folds}.")
     groups = text_groups(corpus) if split == "text" else np.arange(len(corpus.sentences))
-    _, first_sentences = np.unique(groups, return_index=True)
-    count = len(first_sentences)
+    count = len(np.unique(groups))
     if folds > count:
         fixes = [f"at most {count} folds"] * (count > 1) + ["--split sentence"] * (split == "text")
         raise TfmetaError(
             f"{corpus.name} has {count} distinct {split}{'s' * (count != 1)}, too few for {folds} folds.\n"
             f"Use {' or '.join(fixes) or 'a larger corpus'}."
         )
-    texts = corpus.text_of_sentence[first_sentences]
-    strata = [_strata(corpus, field, categories)[texts] for field in balance]
-    return _deal(np.bincount(groups, corpus.lengths), strata, folds, np.random.default_rng(seed))[groups]
+    return _deal(np.bincount(groups, corpus.lengths), folds, np.random.default_rng(seed))[groups]
 
 
 def hold_out(groups: np.ndarray, lengths: np.ndarray, share: float, seed: int) -> np.ndarray:
@@ -89,27 +72,10 @@ def hold_out(groups: np.ndarray, lengths: np.ndarray, share: float, seed: int) -
     return held[groups]
 
 
-def _strata(corpus: Corpus, field: str, categories: Sequence[str]) -> np.ndarray:
-    """Number each text by its value of a field."""
-    values = field_values(corpus, field)
-    if not is_numeric(field, values, categories):
-        return np.unique([value.lower() for value in values], return_inverse=True)[1]
-    numbers = np.array([value or "nan" for value in values], float)
-    return np.where(np.isnan(numbers), 0, 1 + np.searchsorted(np.nanquantile(numbers, QUARTILES), numbers))
-
-
-def _deal(sizes: np.ndarray, strata: list[np.ndarray], folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Give each group, large ones first, to the fold that has least of all tokens and of its strata."""
-    # Row 0 of `load` is all tokens; each field's strata follow.
-    columns = [np.zeros(len(sizes), np.int64)]
-    for stratum in strata:
-        columns.append(stratum + columns[-1].max() + 1)
-    rows = np.stack(columns, axis=1)
-    shares = sizes[:, None] / np.bincount(rows.ravel(), np.repeat(sizes, len(columns)))[rows]
-    shares[:, 0] *= len(columns)
-    load = np.zeros((rows.max() + 1, folds))
-    assigned = np.empty(len(sizes), np.int64)
+def _deal(sizes: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Give each group, large ones first, to the fold that has the fewest tokens."""
+    load, assigned = np.zeros(folds), np.empty(len(sizes), np.int64)
     for group in np.argsort(-sizes * rng.lognormal(0, SIZE_BLUR, len(sizes))):
-        fold = assigned[group] = load[rows[group]].sum(axis=0).argmin()
-        load[rows[group], fold] += shares[group]
+        fold = assigned[group] = load.argmin()
+        load[fold] += sizes[group]
     return assigned

@@ -60,22 +60,3 @@ def score_tracks(corpus: Corpus, predicted: np.ndarray, tokens: np.ndarray | Non
         track: score(gold[listed[chosen]], predicted[listed[chosen]])
         for track, listed in corpus.tracks.items()
     }
-
-
-def best_threshold(gold: np.ndarray, probabilities: np.ndarray) -> float:
-    """Return the threshold with the highest F1, where a word is marked if probability >= threshold.
-
-    It lies midway between the last word marked and the first one left out. With no metaphor it is 0.5.
-    """
-    labelled = gold != UNLABELLED
-    is_metaphor = gold[labelled] == 1
-    if not is_metaphor.any():
-        return 0.5
-    values, rank = np.unique(probabilities[labelled], return_inverse=True)
-    marked = np.bincount(rank)[::-1].cumsum()[::-1]
-    hits = np.bincount(rank, is_metaphor)[::-1].cumsum()[::-1]
-    best = int(np.argmax(hits / (marked + hits[0])))
-    below = values[best - 1] if best else 0
-    middle = (values[best] + below) / 2
-    # Neighbouring floats have nothing between them.
-    return float(middle if middle > below else values[best])

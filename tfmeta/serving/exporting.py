@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tfmeta.errors import TfmetaError
 from tfmeta.features.handles import is_encoder
-from tfmeta.runtime import start_tensorflow
+from tfmeta.runtime import on_cpu, start_tensorflow
 from tfmeta.serving.base_path import check_model_folder, next_version
 from tfmeta.serving.checking import check_export, standalone
 from tfmeta.serving.signature import TAGS, TOKENS
@@ -22,8 +22,11 @@ def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path
         start_tensorflow()
         from tfmeta.serving.saving import TEXT_OPS, save_version, servable_ops
 
-        save_version(tagger, draft)
-        check_export(tagger, draft, not TEXT_OPS.isdisjoint(servable_ops(draft)), ask)
+        # A copy whose weights lie on the CPU, where the check and most servers run it.
+        with on_cpu():
+            copy = Tagger(tagger.contents)
+            save_version(copy, draft)
+            check_export(copy, draft, not TEXT_OPS.isdisjoint(servable_ops(draft)), ask)
     return version
 
 

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import tensorflow as tf
 
 from tfmeta.corpus.pos import PENN_TAGS
-from tfmeta.features.contextual import contextual_model
 from tfmeta.features.elmo import Elmo
 from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, PIECES, POS, VECTORS
 from tfmeta.features.encoding import POS_CODES, spelling_inputs
@@ -50,8 +49,7 @@ class ServingGraph:
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.recipe, self.fields = engine, engine.contents.recipe, engine.contents.fields
-        elmo = contextual_model(self.recipe.contextual) if self.recipe.contextual else None
-        self.elmo = elmo if isinstance(elmo, Elmo) else None
+        self.elmo = Elmo(self.recipe.contextual) if self.recipe.contextual else None
         # What is saved. It holds no Keras object, so that loading it takes no Keras.
         self.root = root = tf.Module()
         root.weights = [weight.value for network in engine.networks for weight in network.weights.values()]

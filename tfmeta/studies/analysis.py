@@ -9,7 +9,7 @@ from tfmeta.scoring.comparison import Comparison, compare, confusion_by_text, ho
 from tfmeta.studies.record import ConditionRecord, CorpusRecord
 from tfmeta.studies.results import Results, TrackScores
 
-BASELINE = "majority per word"
+BASELINE, MARK_EVERYTHING = "majority per word", "mark everything"
 SIGNIFICANCE = 0.05
 
 # "noise" is the base again, on other seeds.
@@ -74,7 +74,7 @@ def _corpus_rows(results: Results, entry: CorpusRecord) -> list[Row]:
     shown.sort(key=lambda condition: condition.name != entry.base)
     predicted = {condition.name: results.predicted(condition, entry.name) for condition in shown}
     scores = {name: results.scores(marked, entry.name) for name, marked in predicted.items()}
-    baseline = results.baseline_scores(entry.name)
+    baseline, everything = results.baseline_scores(entry.name), results.mark_everything_scores(entry.name)
     rows = []
     for track, listed in corpus.tracks.items():
         tokens = np.flatnonzero(listed & results.tested(entry.name))
@@ -90,6 +90,8 @@ def _corpus_rows(results: Results, entry: CorpusRecord) -> list[Row]:
             comparison = compare(counts[name], counts[entry.base]) if comparable else None
             rows.append(Row(entry.name, track, name, role, scores[name][track], comparison))
         rows.append(Row(entry.name, track, BASELINE, "baseline", baseline[track]))
+        if track in everything:
+            rows.append(Row(entry.name, track, MARK_EVERYTHING, "baseline", everything[track]))
     return rows
 
 

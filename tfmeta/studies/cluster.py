@@ -66,7 +66,7 @@ class Cluster:
         futures: dict[Any, Run] = {}
         for inputs in dict.fromkeys(run.inputs for run in runs):
             group = [run for run in runs if run.inputs == inputs]
-            self.encoder.send("encode", group[0].recipe, corpora)
+            self.encoder.send("encode", group[0], corpora)
             reply = self.encoder.receive()
             notices.show(reply.notices)
             if reply.failure:

@@ -1,6 +1,6 @@
-"""Cross-validation: a study of one corpus, one condition and one seed."""
+"""Cross-validation: a study of one recipe on one corpus, beside what it should be compared with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 
 from tfmeta.corpus import Corpus, as_corpus, for_learning
-from tfmeta.recipes import load_recipe
+from tfmeta.errors import TfmetaError
 from tfmeta.scoring.metrics import score_tracks
+from tfmeta.studies.analysis import Analysis, analyse
 from tfmeta.studies.results import Results, TrackScores
 from tfmeta.studies.running import Progress, no_progress, run_study
 from tfmeta.studies.study import Condition, Study
+from tfmeta.tagger import Tagger
+from tfmeta.tagger.continuing import starting_point
+from tfmeta.tagger.overlap import find_overlap
 
 CORPUS = "corpus"
 
@@ -30,18 +34,22 @@ class CrossValidation:
         return self.results.baseline_scores(CORPUS)
 
     @cached_property
+    def analysis(self) -> Analysis:
+        return analyse(self.results)
+
+    @cached_property
     def probabilities(self) -> np.ndarray:
         """Each token's probability, from the model that was not trained on its fold."""
         fold_of_token = self.results.folded[CORPUS].fold_of_token
         probabilities = np.empty(len(fold_of_token), np.float32)
-        for fold, key in enumerate(self.results.record.run_keys):
+        for fold, key in enumerate(_fold_keys(self.results)):
             probabilities[fold_of_token == fold] = self.results.runs[key].probabilities
         return probabilities
 
     def as_json(self) -> dict[str, Any]:
         folded = self.results.folded[CORPUS]
         folds = []
-        for fold, key in enumerate(self.results.record.run_keys):
+        for fold, key in enumerate(_fold_keys(self.results)):
             texts = np.unique(folded.corpus.text_of_sentence[folded.fold_of_sentence == fold])
             folds.append(
                 {
@@ -50,9 +58,12 @@ class CrossValidation:
                     "threshold": self.results.runs[key].threshold,
                 }
             )
-        return {
+        comparison = {row.track: row.as_json()["comparison"] for row in self.analysis.rows if row.comparison}
+        everything = self.results.mark_everything_scores(CORPUS)
+        return ({"comparison": comparison} if comparison else {}) | {
             "tracks": {track: scores.as_json() for track, scores in self.tracks.items()},
             "baseline": {track: scores.as_json() for track, scores in self.baseline.items()},
+            "mark_everything": {track: scores.as_json() for track, scores in everything.items()},
             "folds": folds,
             "caveats": list(self.results.record.caveats),
         }
@@ -62,6 +73,8 @@ def cross_validate(
     data: Corpus | str | Path | None = None,
     *,
     preset: str | Path | None = None,
+    from_model: Tagger | str | Path | None = None,
+    compare: bool = True,
     folds: int = 10,
     split: str = "text",
     jobs: int | None = None,
@@ -74,6 +87,8 @@ def cross_validate(
         as_corpus(data),
         preset,
         settings,
+        from_model=from_model,
+        compare=compare,
         folds=folds,
         split=split,
         jobs=jobs,
@@ -87,6 +102,8 @@ def run_cross_validation(
     preset: str | Path | None,
     settings: dict[str, Any],
     *,
+    from_model: Tagger | str | Path | None,
+    compare: bool,
     folds: int,
     split: str,
     jobs: int | None,
@@ -95,17 +112,28 @@ def run_cross_validation(
     command: str = "",
     progress: Progress = no_progress,
 ) -> CrossValidation:
-    recipe = load_recipe(preset, settings)
+    recipe, start = starting_point(preset, settings, from_model)
+    corpus = for_learning(corpus, recipe.keep_unannotated, start is not None)
     name = Path(preset or "fast").stem
-    corpus = for_learning(corpus, recipe.keep_unannotated)
+    conditions = [Condition(" + ".join([name, *recipe.metadata]), recipe, (CORPUS,), (recipe.seed,))]
+    if start:
+        corpus = _unseen_part(corpus, start.seen)
+        conditions = [
+            replace(conditions[0], name="fine-tuned"),
+            replace(conditions[0], name="as it was", train=()),
+        ]
+    elif recipe.metadata:
+        conditions.append(replace(conditions[0], name=name, recipe=recipe.override({"metadata": ()})))
+    conditions = conditions if compare else conditions[:1]
     study = Study(
         title=f"Cross-validation on {corpus.name}",
         recipe=recipe,
-        conditions=(Condition(name, recipe, (CORPUS,), (recipe.seed,)),),
-        bases={CORPUS: name},
+        conditions=tuple(conditions),
+        bases={CORPUS: conditions[-1].name},
         folds=folds,
         test_folds=folds,
         split=split,
+        start=start,
     )
     results = run_study(
         study, {CORPUS: corpus}, jobs=jobs, cluster=cluster, out=out, command=command, progress=progress
@@ -115,9 +143,39 @@ def run_cross_validation(
     return CrossValidation(results)
 
 
+def _unseen_part(corpus: Corpus, seen: np.ndarray) -> Corpus:
+    """Leave out the texts that the starting model has seen, and its sentences in other texts."""
+    sentences, texts = find_overlap(seen, corpus)
+    is_new = ~(sentences | texts[corpus.text_of_sentence])
+    if is_new.all():
+        return corpus
+    if not is_new.any():
+        raise TfmetaError(
+            f"The model has seen every text of {corpus.name}, so none can be scored.\n"
+            "Give other texts with --data, or leave out --from."
+        )
+    caveat = (
+        f"Left out, as the model has seen them: {texts.sum():,} of the {len(texts):,} texts, "
+        f"and {(~is_new).sum():,} sentences in all."
+    )
+    flags = iter(is_new.tolist())
+    parts = (
+        replace(text, sentences=tuple(one for one in text.sentences if next(flags))) for text in corpus.texts
+    )
+    return replace(
+        corpus, texts=tuple(text for text in parts if text.sentences), caveats=(*corpus.caveats, caveat)
+    )
+
+
+def _fold_keys(results: Results) -> list[str]:
+    """The runs of the recipe that was asked for. Any others are there to be compared with."""
+    (keys,) = results.record.conditions[0].runs.values()
+    return keys
+
+
 def _finished_folds(results: Results) -> str:
     folded, lines = results.folded[CORPUS], []
-    for fold, key in enumerate(results.record.run_keys):
+    for fold, key in enumerate(_fold_keys(results)):
         if run := results.runs.get(key):
             tokens = np.flatnonzero(folded.fold_of_token == fold)
             tracks = score_tracks(folded.corpus, run.probabilities >= run.threshold, tokens)

@@ -1,7 +1,6 @@
 """Runs on this machine, in processes that each keep their data and model between runs."""
 
 import logging
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
@@ -23,6 +22,7 @@ from tfmeta.studies.worker import Reply, serve
 logger = logging.getLogger(__name__)
 
 GIGABYTE = 2**30
+KILLED = -9  # the exit code after SIGKILL, which Windows has no name for
 # TensorFlow never frees all of a model. A worker that has grown by this factor makes way for a new one.
 MOST_GROWTH = 1.5
 
@@ -66,7 +66,7 @@ class Worker:
             return self.connection.recv()
         except (EOFError, OSError):
             self.process.join()
-        if self.process.exitcode == -signal.SIGKILL:
+        if self.process.exitcode == KILLED:
             cause = "A worker was killed, which usually means that memory ran out."
             return Reply(None, f"{cause} Try a lower --jobs or a smaller recipe.", [])
         return Reply(None, f"A worker crashed with exit code {self.process.exitcode}.", [])
@@ -130,7 +130,7 @@ class LocalWorkers:
             else:
                 self.encodings[run.inputs] = None
                 self.busy[worker] = "encode", run
-                worker.send("encode", run.recipe, corpora)
+                worker.send("encode", run, corpora)
             worker.last = run
         needed = {run.inputs for run in backlog.runs} | {run.inputs for _, run in self.busy.values()}
         self.encodings = {inputs: self.encodings[inputs] for inputs in needed & self.encodings.keys()}

@@ -1,23 +1,25 @@
 """From a study to its runs, each named by a hash of everything that decides its result."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from tfmeta.corpus import Corpus
+from tfmeta.corpus.learning import require_metaphors
 from tfmeta.corpus.metadata import require_fields
 from tfmeta.errors import TfmetaError
 from tfmeta.features.checks import check_inputs, input_digests
+from tfmeta.hashing import digest
 from tfmeta.runtime import versions
+from tfmeta.scoring.folds import assign_folds
 from tfmeta.studies.notices import Once, held_notices
 from tfmeta.studies.record import FORMAT, ConditionRecord, CorpusRecord, Folded, StudyRecord
 from tfmeta.studies.runs import Run
-from tfmeta.studies.splitting import cv_folds, split_folds, with_baseline
+from tfmeta.studies.splitting import split_folds, with_baseline
 from tfmeta.studies.study import Study
+from tfmeta.tagger.continuing import without_absent_fields
 
 TEXT_ID_CAVEAT = "The text id can tell a model something only when folds split texts: use --split sentence."
 SENTENCE_SPLIT_CAVEAT = "Folds split texts, so scores are higher than on unseen texts."
@@ -40,15 +42,16 @@ def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notice
     _check(study, corpora, notices)
     folded = {
         name: with_baseline(
-            corpus, cv_folds(corpus, study.recipe, study.folds, study.split), study.test_folds
+            corpus,
+            assign_folds(corpus, study.folds, split=study.split, seed=study.recipe.seed),
+            study.test_folds,
         )
         for name, corpus in corpora.items()
     }
     splits = split_folds(folded, study.test_folds)
-    split_keys = [
-        _digest([_array_digest(part) for part in (*train.values(), test)]) for train, test in splits
-    ]
+    split_keys = [digest([*train.values(), test]) for train, test in splits]
     data, software = [_corpus_digest(corpus) for corpus in corpora.values()], versions()
+    start = study.start and digest([study.start.weights, study.start.fields, study.start.threshold])
     runs: dict[str, Run] = {}
     conditions = []
     for condition in study.conditions:
@@ -56,17 +59,19 @@ def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notice
         # Tables and encoders count by content, so that a study survives their being moved.
         settings = recipe.model_dump(exclude={"seed", "vectors", "contextual", "pretrained"})
         contents = [tables.get(name) for name in (*recipe.vectors, recipe.contextual, recipe.pretrained)]
-        model = _digest([FORMAT, software, data, settings, contents])
-        inputs = _digest([data, tables, recipe.word_inputs])
+        model = digest([FORMAT, software, data, settings, contents, start])
+        inputs = digest([data, tables, recipe.word_inputs, start])
         order = [list(corpora).index(name) for name in condition.train]
         keys: dict[int, list[str]] = {seed: [] for seed in condition.seeds}
         for seed in condition.seeds:
             for fold, (train, test) in enumerate(splits):
-                key = _digest([model, seed, study.split, order, split_keys[fold]])
+                key = digest([model, seed, study.split, order, split_keys[fold]])
                 keys[seed].append(key)
                 label = f"{condition.name}, seed {seed}, fold {fold + 1}"
                 stages = [train[name] for name in condition.train]
-                runs.setdefault(key, Run(key, label, recipe, inputs, model, seed, study.split, stages, test))
+                runs.setdefault(
+                    key, Run(key, label, recipe, inputs, model, seed, study.split, stages, test, study.start)
+                )
         conditions.append(
             ConditionRecord(
                 name=condition.name,
@@ -86,28 +91,32 @@ def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notice
         caveats=_caveats(study, corpora),
         versions=software,
         corpora=[
-            CorpusRecord(name=name, sha256=digest, base=study.bases[name])
-            for name, digest in zip(corpora, data, strict=True)
+            CorpusRecord(name=name, sha256=sha256, base=study.bases[name])
+            for name, sha256 in zip(corpora, data, strict=True)
         ],
         conditions=conditions,
     )
     identity = record.model_dump(exclude={"command": True, "conditions": {"__all__": {"recipe", "inputs"}}})
-    return Plan(record, folded, list(runs.values()), _digest(identity))
+    return Plan(record, folded, list(runs.values()), digest(identity))
 
 
 def _check(study: Study, corpora: Mapping[str, Corpus], notices: Once) -> None:
-    for recipe in dict.fromkeys(condition.recipe for condition in study.conditions):
+    listed = list(corpora.values())
+    for condition in study.conditions:
+        if condition.train:
+            require_metaphors([corpora[name] for name in condition.train], study.start is not None)
+    for recipe, name in {one.recipe: one.name for one in study.conditions}.items():
         try:
             with held_notices() as raised:
                 if recipe.teacher:
                     raise TfmetaError(NO_TEACHER)
-                check_inputs(recipe, list(corpora.values()))
+                recipe = without_absent_fields(recipe, listed) if study.start else recipe
+                check_inputs(recipe, listed, study.start is not None)
                 for corpus in corpora.values():
                     require_fields([corpus], recipe.metadata)
         except TfmetaError as error:
-            if len(study.conditions) == 1:
+            if recipe == study.recipe or study.start:
                 raise
-            name = next(condition.name for condition in study.conditions if condition.recipe == recipe)
             raise TfmetaError(f'condition "{name}": {error}') from None
         notices.show(raised)
 
@@ -119,14 +128,6 @@ def _caveats(study: Study, corpora: Mapping[str, Corpus]) -> tuple[str, ...]:
     elif any("text_id" in condition.recipe.metadata for condition in study.conditions):
         caveats.append(TEXT_ID_CAVEAT)
     return tuple(dict.fromkeys(caveats))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
-
-
-def _array_digest(indexes: np.ndarray) -> str:
-    return hashlib.sha256(indexes.astype("<i8").tobytes()).hexdigest()
 
 
 def _corpus_digest(corpus: Corpus) -> str:

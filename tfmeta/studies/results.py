@@ -84,6 +84,12 @@ class Results:
     def baseline_scores(self, corpus: str) -> dict[str, TrackScores]:
         return self.scores(self.folded[corpus].baseline[None], corpus)
 
+    def mark_everything_scores(self, corpus: str) -> dict[str, TrackScores]:
+        """Return the tracks on which marking every word beats the majority label per word."""
+        majority = self.baseline_scores(corpus)
+        tracks = self.scores(np.ones_like(self.folded[corpus].baseline)[None], corpus)
+        return {name: one for name, one in tracks.items() if one.pooled[0].f1 > majority[name].pooled[0].f1}
+
     def raise_failures(self, epilogue: str = "") -> None:
         if not self.failures:
             return

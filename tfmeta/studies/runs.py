@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tfmeta.recipes import Recipe
+from tfmeta.tagger.contents import Contents
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Run:
     split: str
     train: list[np.ndarray]  # sentence indexes, per corpus in training order
     test: np.ndarray
+    start: Contents | None = None
 
 
 @dataclass(frozen=True, eq=False)

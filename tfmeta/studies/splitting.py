@@ -7,20 +7,11 @@ import numpy as np
 from tfmeta.corpus import Corpus
 from tfmeta.corpus.model import token_indexes
 from tfmeta.errors import TfmetaError
-from tfmeta.recipes import Recipe
 from tfmeta.scoring.baseline import majority_baseline
-from tfmeta.scoring.folds import assign_folds, number_wordings
+from tfmeta.scoring.folds import number_wordings
 from tfmeta.studies.record import Folded, FoldedCorpus
 
 logger = logging.getLogger(__name__)
-
-
-def cv_folds(corpus: Corpus, recipe: Recipe, folds: int = 10, split: str = "text") -> np.ndarray:
-    """Return the fold that `cv` gives each sentence of a corpus that has been through `for_learning`."""
-    balance = [field for field in recipe.metadata if field != "text_id"]
-    return assign_folds(
-        corpus, folds, split=split, seed=recipe.seed, balance=balance, categories=recipe.categories
-    )
 
 
 def with_baseline(corpus: Corpus, fold_of_sentence: np.ndarray, test_folds: int) -> FoldedCorpus:

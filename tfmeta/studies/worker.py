@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
     from tfmeta.corpus import Corpus
     from tfmeta.features.encoded import Encoded
-    from tfmeta.recipes import Recipe
     from tfmeta.studies.runs import Run, RunResult
     from tfmeta.training.learner import Learner
 
@@ -49,26 +48,30 @@ class Workbench:
             self.built_for = None  # the model may be in any state
         return reply._replace(notices=self.started.notices + reply.notices)
 
-    def encode(self, recipe: Recipe, corpora: Sequence[Corpus]) -> Encoded:
+    def encode(self, run: Run, corpora: Sequence[Corpus]) -> Encoded:
         from tfmeta.features.encoding import encode_corpora
 
         self._drop_learner()
-        self.encoded = encode_corpora(recipe, corpora)
+        self.encoded = encode_corpora(run.recipe, corpora, run.start.pretrained if run.start else None)
         return self.encoded
 
     def train(self, run: Run, encoded: Encoded | None) -> RunResult:
         """Train and test one model. Without `encoded`, use the last that this worker made or was given."""
         from tfmeta.studies.runs import RunResult
-        from tfmeta.training.learner import Learner
+        from tfmeta.training.learner import Fitted, Learner
 
         if encoded is not None:
             self.encoded = encoded
         if self.learner is None or self.built_for != run.model:
             assert self.encoded is not None
             self._drop_learner()
-            self.learner, self.built_for = Learner(run.recipe, self.encoded), run.model
+            start = run.start and Fitted(list(run.start.weights), list(run.start.fields), run.start.threshold)
+            self.learner, self.built_for = Learner(run.recipe, self.encoded, start), run.model
         began = time.perf_counter()
-        fitted = self.learner.fit(run.train, seed=run.seed, split=run.split)
+        fitted = (
+            self.learner.fit(run.train, seed=run.seed, split=run.split) if run.train else self.learner.start
+        )
+        assert fitted is not None
         probabilities = self.learner.predict(run.test, fitted)
         return RunResult(probabilities, float(fitted.threshold), fitted.history, time.perf_counter() - began)
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tfmeta.corpus import Corpus
 from tfmeta.runtime import versions
 from tfmeta.scoring.metrics import score_tracks
-from tfmeta.tagger.material import Material
+from tfmeta.tagger.material import TRAINING, Material
 
 if TYPE_CHECKING:
     from tfmeta.training.learner import Fitted, Learner
@@ -20,14 +21,25 @@ TERMS = (
 
 
 def make_card(learner: "Learner", fitted: "Fitted", material: Material) -> dict[str, Any]:
-    corpora, data = material.corpora, []
+    def scores(
+        corpus: Corpus, part: np.ndarray, sentences: np.ndarray, probabilities: np.ndarray, model: "Fitted"
+    ) -> dict[str, Any]:
+        tokens = inputs.tokens(sentences) - inputs.starts[part[0]]
+        tracks = score_tracks(corpus, probabilities >= model.threshold, tokens)
+        return {track: score.as_json() for track, score in tracks.items()}
+
+    corpora, inputs, data = material.corpora, learner.encoded.inputs, []
     for corpus, part, use in zip(corpora, material.parts, material.uses, strict=True):
         entry: dict[str, Any] = {"name": Path(corpus.name).name, "use": use}
         entry |= {"texts": len(corpus.texts), "sentences": len(part), "tokens": len(corpus.labels)}
-        if len(held := np.intersect1d(part, fitted.validation)):
-            tokens = learner.encoded.inputs.tokens(held) - learner.encoded.inputs.starts[part[0]]
-            scores = score_tracks(corpus, learner.predict(held, fitted) >= fitted.threshold, tokens)
-            entry["validation"] = {track: score.as_json() for track, score in scores.items()}
+        held = np.intersect1d(part, fitted.validation)
+        if len(held):
+            own = np.isin(inputs.tokens(fitted.validation), inputs.tokens(held))
+            entry["validation"] = scores(corpus, part, held, fitted.validation_probabilities[own], fitted)
+        elif learner.start and use == TRAINING and not len(fitted.validation):
+            held, entry["training"] = part, scores(corpus, part, part, learner.predict(part, fitted), fitted)
+        if learner.start and len(held):
+            entry["before"] = scores(corpus, part, held, learner.predict(held, learner.start), learner.start)
         data.append(entry)
     return {
         "date": date.today().isoformat(),

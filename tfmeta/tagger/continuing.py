@@ -9,6 +9,7 @@ from tfmeta.corpus import Corpus
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names
 from tfmeta.errors import TfmetaError
 from tfmeta.recipes import Recipe, load_recipe
+from tfmeta.recipes.recipe import BUNDLED_VECTORS
 from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.folder import read_folder
 from tfmeta.tagger.tagger import Tagger
@@ -18,7 +19,16 @@ log = logging.getLogger(__name__)
 
 # The keys that decide which weights a model has.
 SHAPE_KEYS = (
-    *("embedding_size", "characters", "pos", "pos_size", "metadata", "categories", "metadata_entry"),
+    *(
+        "embedding_size",
+        "characters",
+        "pos",
+        "pos_size",
+        "metadata",
+        "categories",
+        "numbers",
+        "metadata_entry",
+    ),
     *("character_size", "character_filters"),
     *("encoder", "pretrained", "pretrained_layers"),
     *("lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
@@ -39,11 +49,13 @@ def starting_point(
     wanted = load_recipe(preset, settings)
     if from_model is None:
         return wanted, None
+    tables = () if wanted.vectors == (BUNDLED_VECTORS,) else wanted.vectors
     if isinstance(from_model, Tagger):
         start, from_model = from_model.contents, "The model"
     else:
-        start = read_folder(from_model, wanted.vectors, wanted.contextual)
-    found = {"vectors": start.recipe.vectors, "contextual": start.recipe.contextual}
+        start = read_folder(from_model, tables, wanted.contextual)
+    inputs = ("vectors", "learned_embeddings", "contextual", "contextual_loader")
+    found = {key: getattr(start.recipe, key) for key in inputs}
     # Its teacher has done its work.
     changes: dict[str, Any] = {"teacher": "", "unlabelled": ()}
     changes |= {"fewest_batches": 1, "learning_rate": min(start.recipe.learning_rate, HIGHEST_RATE)}
@@ -65,5 +77,9 @@ def without_absent_fields(recipe: Recipe, corpora: Sequence[Corpus]) -> Recipe:
     if absent := [field for field in recipe.metadata if column_name(field) not in present]:
         log.warning(f"the corpora have no {', '.join(absent)}; every value counts as missing.")
     return recipe.override(
-        {"metadata": [field for field in recipe.metadata if field not in absent], "categories": ()}
+        {
+            "metadata": [field for field in recipe.metadata if field not in absent],
+            "categories": (),
+            "numbers": (),
+        }
     )

@@ -19,7 +19,7 @@ from tfmeta.training.prediction import Predictor, Questions, on_device, vote
 class Engine:
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
-        checked_probe(contents.recipe.contextual, contents.probe)
+        checked_probe(contents.recipe, contents.probe)
         codes = {field.name: 0 if field.numeric else 1 + len(field.values) for field in contents.fields}
         pretrained = contents.pretrained
         self.sizes = InputSizes(contents.widths, codes, pretrained.architecture if pretrained else None)
@@ -45,9 +45,9 @@ class Engine:
 
         def contextual(plain: Sentences) -> np.ndarray:
             return (
-                cached_features(recipe.contextual, plain)
+                cached_features(recipe, plain)
                 if cached
-                else contextual_model(recipe.contextual)(plain)
+                else contextual_model(recipe.contextual, recipe.contextual_loader)(plain)
             )
 
         inputs = encode_sentences(recipe, sentences, self.vectors, contextual, self.splitter)

@@ -11,13 +11,14 @@ import numpy as np
 from tfmeta.features.checks import check_inputs
 from tfmeta.features.encoded import VECTORS, Encoded
 from tfmeta.features.handles import handle_digest
+from tfmeta.hashing import digest
 from tfmeta.recipes import Recipe
 from tfmeta.runtime import start_tensorflow, versions
 from tfmeta.storage import cache_folder
 from tfmeta.tagger.card import make_card
 from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.continuing import starting_point, without_absent_fields
-from tfmeta.tagger.folder import check_destination
+from tfmeta.tagger.folder import check_destination, write_folder
 from tfmeta.tagger.lineage import Lineage
 from tfmeta.tagger.material import DISTILLATION, TRAINING, VALIDATION, Data, Material, read_material
 from tfmeta.tagger.overlap import overlap_warning
@@ -51,7 +52,7 @@ def train_recipe(
 ) -> Tagger:
     if out is not None:
         check_destination(Path(out).expanduser(), overwrite)
-    material = read_material(data, valid, recipe.keep_unannotated)
+    material = read_material(data, valid, recipe.keep_unannotated, start is not None)
     labelled = material.corpora
     check_inputs(without_absent_fields(recipe, labelled) if start else recipe, labelled, start is not None)
     teacher = Teacher(recipe, labelled) if recipe.teacher else None
@@ -63,7 +64,7 @@ def train_recipe(
     from tfmeta.features.encoding import encode_corpora
     from tfmeta.training.learner import Fitted, Learner
 
-    probe = checked_probe(recipe.contextual, start.probe if start else ())
+    probe = checked_probe(recipe, start.probe if start else ())
     encoded = encode_corpora(recipe, material.corpora, start.pretrained if start else None)
     checkpoints = checkpoint_folder(recipe, material, encoded, start, teacher)
     encoded = replace(encoded, taught=teacher.probabilities(checkpoints)) if teacher else encoded
@@ -79,7 +80,8 @@ def train_recipe(
         on_epoch=on_epoch,
     )
 
-    learned = np.setdiff1d(np.concatenate(material.parts_for(TRAINING)), fitted.validation)
+    learned = np.concatenate(material.parts_for(TRAINING))
+    learned = learned if fitted.is_refitted else np.setdiff1d(learned, fitted.validation)
     lineage.add([sentence for corpus in labelled for sentence in corpus.sentences], learned)
     card = make_card(learner, fitted, material) | lineage.cards
     if valid is not None and (warning := overlap_warning(lineage.trained_on, labelled[-1])):
@@ -99,22 +101,17 @@ def train_recipe(
         validated=np.setdiff1d(lineage.seen, lineage.trained_on),
         card=card,
     )
-    tagger = Tagger(contents)
     if out is not None:
-        tagger.save(out, overwrite)
+        write_folder(Path(out).expanduser(), contents, overwrite)
     shutil.rmtree(checkpoints, ignore_errors=True)
-    return tagger
+    return Tagger(contents)
 
 
 def checkpoint_folder(
     recipe: Recipe, material: Material, encoded: Encoded, start: Contents | None, teacher: Teacher | None
 ) -> Path:
     """Name it after all that decides the training, so that only the same call takes it up."""
-    import joblib
-
     encoder = handle_digest(recipe.pretrained) if recipe.pretrained and not start else None
     parents = [(each.weights, each.fields) for each in (start, teacher and teacher.tagger.contents) if each]
     data = replace(encoded, pretrained=None), material.parts, material.uses
-    return cache_folder("checkpoints") / joblib.hash(
-        (recipe.model_dump(), data, encoder, parents, versions())
-    )
+    return cache_folder("checkpoints") / digest([recipe.model_dump(), data, encoder, parents, versions()])

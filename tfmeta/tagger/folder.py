@@ -6,17 +6,20 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import Field as Bounds
 
 from tfmeta.errors import TfmetaError
+from tfmeta.features.encoded import VECTORS
 from tfmeta.features.fields import Field
 from tfmeta.features.pretrained import Architecture, Pretrained, Vocabulary, VocabularyKind
 from tfmeta.features.tables import open_table
 from tfmeta.recipes import Recipe
-from tfmeta.storage import atomic_folder, hidden_sibling
+from tfmeta.storage import LITTER, atomic_folder
 from tfmeta.tagger.contents import Contents
 from tfmeta.tagger.sources import (
     Source,
@@ -28,13 +31,11 @@ from tfmeta.tagger.sources import (
 )
 from tfmeta.training.quantising import Restored
 
-FORMAT, FORMAT_VERSION = "tfmeta model", 2
+FORMAT, FORMAT_VERSION = "tfmeta model", 3
 MANIFEST, CARD, WEIGHTS, WORDS, TABLES = "model.json", "card.json", "weights.npz", "words.npz", "tables"
 PIECES = "pieces.npz"
 BUNDLED = Path(__file__).parents[1] / "assets" / "model"
 LARGEST_COPIED_TABLE = 100 * 10**6
-# What file managers leave in any folder.
-LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class Manifest(BaseModel):
@@ -43,7 +44,7 @@ class Manifest(BaseModel):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     recipe: Recipe
-    threshold: float
+    threshold: Annotated[float, Bounds(ge=0, le=1)]
     widths: dict[str, int]
     fields: list[Field]
     tables: list[Source]
@@ -83,24 +84,29 @@ def check_destination(folder: Path, overwrite: bool) -> None:
                 f"{folder} itself cannot be replaced. Use a folder in it: --out {folder / 'model'}"
             )
     try:
-        probe = hidden_sibling(folder.resolve())
-        probe.mkdir(parents=True)
-        probe.rmdir()
+        folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+        TemporaryDirectory(prefix=".", dir=folder.resolve().parent).cleanup()
     except OSError as error:
         raise TfmetaError(f"{folder} cannot be written ({error.strerror}). Choose another --out.") from None
 
 
 def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
-    check_destination(folder, overwrite)
+    """Without `overwrite`, a model that another run saved there meanwhile stays, and this one goes beside it."""
+    if overwrite:
+        check_destination(folder, overwrite)
     recipe = contents.recipe
     tables = [
         Source(name=name, digest=open_table(path).digest)
         for name, path in zip(contents.table_names, recipe.vectors, strict=True)
     ]
     contextual = describe_contextual(recipe.contextual) if recipe.contextual else None
-    names = {"vectors": [table.name for table in tables], "contextual": contextual.name if contextual else ""}
+    names: dict[str, Any] = {
+        "vectors": [table.name for table in tables],
+        "contextual": contextual.name if contextual else "",
+    }
     names |= {"pretrained": shared_name(recipe.pretrained), "teacher": shared_name(recipe.teacher)}
     names["unlabelled"] = list(map(shared_name, recipe.unlabelled))
+    names["learned_embeddings"] = recipe.learns_words  # the copy of the bundled table is one like any other
     pretrained = contents.pretrained
     manifest = Manifest(
         recipe=recipe.override(names),
@@ -117,7 +123,7 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
     weights = {f"{member}/{name}": value for member, own in members for name, value in own.items()}
     words = np.frombuffer(json.dumps(list(contents.words)).encode(), np.uint8)
     try:
-        with atomic_folder(folder.resolve()) as draft:
+        with atomic_folder(folder.resolve(), overwrite) as draft:
             (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
             (draft / CARD).write_text(json.dumps(contents.card, indent=2) + "\n", encoding="utf-8")
             # A learned table is mostly zeros. Other weights hardly shrink.
@@ -138,6 +144,8 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
                     shutil.copyfile(table.unpacked, draft / TABLES / str(index))
                 else:
                     remember(table.digest, str(table.path))
+    except FileExistsError as error:
+        raise TfmetaError(str(error)) from None
     except OSError as error:
         raise TfmetaError(
             f"The model cannot be saved in {folder} ({error.strerror}). Nothing there changed."
@@ -176,11 +184,21 @@ def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual
     if len(members) != manifest.recipe.ensemble:
         raise damaged(folder, f"{WEIGHTS} does not hold {manifest.recipe.ensemble} networks")
 
+    recipe, width = manifest.recipe, manifest.widths.get(VECTORS, 0)
+    if [field.name for field in manifest.fields] != list(recipe.metadata) or len(manifest.tables) != len(
+        recipe.vectors
+    ):
+        raise damaged(folder, f"the fields or tables in {MANIFEST} are not those of its recipe")
+    if known_vectors.shape != (len(words), width) or not isinstance(card, dict):
+        raise damaged(folder, f"{WORDS} or {CARD} does not belong to {MANIFEST}")
+
     copies = [folder / TABLES / str(index) for index in range(len(manifest.tables))]
     found: dict[str, Any] = {
         "vectors": find_tables(manifest.tables, copies, vectors),
         "contextual": find_contextual(manifest.contextual, contextual),
     }
+    if manifest.format_version < 3 and manifest.contextual:
+        found["contextual_loader"] = "keras-hub"
     return Contents(
         recipe=manifest.recipe.override(found),
         table_names=[table.name for table in manifest.tables],

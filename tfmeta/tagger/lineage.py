@@ -7,7 +7,7 @@ import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence
 from tfmeta.tagger.contents import Contents
-from tfmeta.tagger.overlap import fingerprints, seen_texts
+from tfmeta.tagger.overlap import find_overlap, fingerprints
 from tfmeta.training.stages import Familiarity
 
 
@@ -27,7 +27,7 @@ class Lineage:
             return None
         kinds = []
         for corpus in corpora:
-            learned, seen = (seen_texts(keys, corpus) for keys in (self.trained_on, self.seen))
+            learned, seen = (find_overlap(keys, corpus)[1] for keys in (self.trained_on, self.seen))
             by_text = np.select(
                 [learned, seen], [Familiarity.LEARNED, Familiarity.VALIDATED], Familiarity.NEW
             )

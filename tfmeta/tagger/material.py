@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tfmeta.corpus import Corpus, as_corpus, for_learning
+from tfmeta.corpus.learning import require_metaphors
 from tfmeta.errors import TfmetaError
 
 Data = Corpus | str | Path
@@ -35,12 +36,15 @@ class Material:
         return next(iter(self.parts_for(use)), None)
 
 
-def read_material(data: Data | Sequence[Data] | None, valid: Data | None, keep_unannotated: bool) -> Material:
+def read_material(
+    data: Data | Sequence[Data] | None, valid: Data | None, keep_unannotated: bool, fine_tuning: bool
+) -> Material:
     def labelled(source: Data | None) -> Corpus:
-        return for_learning(as_corpus(source), keep_unannotated)
+        return for_learning(as_corpus(source), keep_unannotated, fine_tuning)
 
     sources: list[Data | None] = [data] if data is None or isinstance(data, Data) else [*data]
     if not sources:
         raise TfmetaError("The list of corpora to train on is empty.")
     training = Material(tuple(map(labelled, sources)), (TRAINING,) * len(sources))
+    require_metaphors(training.corpora, fine_tuning)
     return training if valid is None else training.plus(labelled(valid), VALIDATION)

@@ -11,6 +11,7 @@ from tfmeta.downloads import TABLE_NAMES
 from tfmeta.errors import TfmetaError
 from tfmeta.features.handles import check_handle, handle_digest, is_remote
 from tfmeta.features.tables import open_table
+from tfmeta.recipes.recipe import BUNDLED_VECTORS
 from tfmeta.storage import atomic_file, cache_folder
 
 # A TF-Hub module is a program, so a model folder may name none but Google's unless the user has before.
@@ -56,7 +57,7 @@ def find_tables(sources: Sequence[Source], copies: Sequence[Path], given: Sequen
         remember(digest, str(table.path))
 
     def find(source: Source, copy: Path) -> str:
-        places: list[str | Path] = [copy, *recalled(source.digest), *given, *TABLE_NAMES]
+        places: list[str | Path] = [copy, *recalled(source.digest), *given, *TABLE_NAMES, BUNDLED_VECTORS]
         for place in places:
             with suppress(TfmetaError, ValueError):
                 if (table := open_table(place)).digest == source.digest:

@@ -11,10 +11,11 @@ import numpy as np
 from tfmeta.corpus import Corpus, Sentence, Text, as_corpus, for_learning
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import UNKNOWN, Field
+from tfmeta.hashing import digest
 from tfmeta.runtime import start_tensorflow
 from tfmeta.scoring.evaluation import Evaluation, evaluate_predictions
 from tfmeta.tagger.contents import Contents
-from tfmeta.tagger.folder import write_folder
+from tfmeta.tagger.folder import check_destination, write_folder
 from tfmeta.tagger.overlap import overlap_warning
 from tfmeta.tagger.texts import TOKENS_AT_ONCE, Chunk, Metadata, TextTagger
 from tfmeta.texts.tables import column_name
@@ -24,21 +25,37 @@ if TYPE_CHECKING:
 
     from tfmeta.tagger.engine import Engine
 
+TRAINED_IN_KERAS = "The weights were changed through Tagger.model after these scores were taken."
+
 
 class Tagger(TextTagger):
     """TensorFlow is imported when the first word is tagged, so that a wrong call is refused at once."""
 
     def __init__(self, contents: Contents) -> None:
         super().__init__(contents.fields)
-        self.contents = contents
+        self._contents = contents
         self.recipe, self.threshold, self.card = contents.recipe, contents.threshold, contents.card
+
+    @property
+    def contents(self) -> Contents:
+        """The model as it is now. The user may have set its threshold, or trained it through `model`."""
+        contents = replace(self._contents, threshold=self.threshold)
+        if "model" not in vars(self):
+            return contents
+        weights = [network.get_weights() for network in self.engine.networks]
+        if digest(weights) == digest(contents.weights):
+            return contents
+        # Rounding to 8 bits again would undo small updates.
+        recipe = contents.recipe.override({"weight_bits": 32})
+        card = contents.card | {"caveats": [*dict.fromkeys([*contents.card["caveats"], TRAINED_IN_KERAS])]}
+        return replace(contents, weights=weights, recipe=recipe, card=card)
 
     @cached_property
     def engine(self) -> "Engine":
         start_tensorflow()
         from tfmeta.tagger.engine import Engine
 
-        return Engine(self.contents)
+        return Engine(self._contents)
 
     @cached_property
     def model(self) -> "keras.Model":
@@ -74,10 +91,11 @@ class Tagger(TextTagger):
         evaluation = evaluate_predictions(
             labelled, self.probabilities(labelled, metadata, bool(self.recipe.contextual)) >= self.threshold
         )
-        warning = overlap_warning(self.contents.seen, labelled)
+        warning = overlap_warning(self._contents.seen, labelled)
         return replace(evaluation, caveats=(*evaluation.caveats, warning)) if warning else evaluation
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        check_destination(Path(folder).expanduser(), overwrite)
         write_folder(Path(folder).expanduser(), self.contents, overwrite)
 
     def _judge(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:

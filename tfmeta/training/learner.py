@@ -1,5 +1,6 @@
 """A recipe fitted to chosen sentences of encoded corpora: validation, corpus order and ensembles."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,13 +13,15 @@ from tfmeta.features.encoded import Encoded
 from tfmeta.features.fields import Field, plain
 from tfmeta.network.builder import InputSizes
 from tfmeta.recipes import Recipe
+from tfmeta.scoring.thresholds import estimate_threshold, implied_threshold
 from tfmeta.texts.tables import column_name
+from tfmeta.training.batching import cut_stretches
 from tfmeta.training.ensembles import member_recipes
 from tfmeta.training.prediction import Questions, on_device, vote
 from tfmeta.training.quantising import Restored, quantised
-from tfmeta.training.stages import hold_out_each, make_stages
-from tfmeta.training.targets import make_targets
-from tfmeta.training.trainer import Record, Trainer, Validation, threshold_for
+from tfmeta.training.stages import Stage, hold_out_each, make_stages
+from tfmeta.training.targets import make_targets, metaphor_weight
+from tfmeta.training.trainer import Record, Trainer, Validation, best_epoch
 from tfmeta.training.used_rows import UsedRows
 
 
@@ -33,6 +36,9 @@ class Fitted:
     history: list[Record] = field(default_factory=list)
     # The sentences that chose the threshold.
     validation: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    # Their tokens' probabilities, from before any refitting on them.
+    validation_probabilities: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+    is_refitted: bool = False
 
 
 class Learner:
@@ -46,7 +52,7 @@ class Learner:
             start.fields
             if start
             else [
-                Field(name, is_numeric(name, values, recipe.categories))
+                Field(name, is_numeric(name, values, recipe.categories, recipe.numbers))
                 for name, values in self.values.items()
             ]
         )
@@ -59,12 +65,14 @@ class Learner:
         architecture = encoded.pretrained.architecture if encoded.pretrained else None
         sizes = InputSizes(encoded.inputs.widths, room, architecture, len(self.used.rows))
         self.arrays = on_device(self.used.inputs)
-        self.targets = make_targets(recipe, encoded)
         members = member_recipes(recipe)
-        distinct = {
-            own: Trainer(own, sizes, self.used, self.arrays, self.targets) for own in dict.fromkeys(members)
-        }
+        distinct = {own: Trainer(own, sizes, self.used, self.arrays) for own in dict.fromkeys(members)}
         self.trainers = [distinct[member] for member in members]
+        # Each token's probability before fine-tuning, where some lack a label.
+        self.before = None
+        if start and (encoded.labels == UNLABELLED).any() and encoded.taught is None:
+            self.before = self.predict(np.arange(len(encoded.texts)), start)
+        self.targets = make_targets(recipe, encoded, self.before)
 
     def fit(
         self,
@@ -88,15 +96,43 @@ class Learner:
         else:
             pairs = [(part, valid) for part in train]
         stages = make_stages(recipe, encoded, self.targets, train, pairs)
-        texts = np.unique(encoded.texts[np.concatenate([part for stage in stages for part in stage.parts])])
+        held = stages[-1].validation
+        refit = None
+        if valid is None and len(held) and int(recipe.refit_share * recipe.epochs):
+            refit = stages[-1].with_held_out(self.targets)
+        fields = self.learn_fields(self.fields, stages)
+        fitted = Fitted(
+            [], self.learn_fields(fields, [refit]) if refit else fields, self.expected_threshold(stages[-1])
+        )
+        fitted.validation, fitted.is_refitted = held, refit is not None
         if unlabelled is not None:
             stages = [stage.beside(unlabelled, recipe.labelled_repeats) for stage in stages]
-        fields = [own.learn([self.values[own.name][text] for text in texts]) for own in self.fields]
+            refit = refit and refit.beside(unlabelled, recipe.labelled_repeats)
         metadata = self.metadata(fields)
         validations = [self.validation(stage.validation, metadata) for stage in stages]
 
-        untuned = self.start.threshold if self.start else 0.5
-        fitted = Fitted([], fields, untuned if recipe.threshold == "tuned" else recipe.threshold)
+        def run(stage: Stage, number: int, epochs: int) -> list[Record]:
+            is_refit, records = stage is refit, []
+            for record in trainer.train(
+                stage.parts,
+                self.targets,
+                self.metadata(fitted.fields) if is_refit else metadata,
+                None if is_refit else validations[number],
+                rng,
+                checkpoints / f"{member}-{number}.npz" if checkpoints else None,
+                epochs=epochs,
+                is_trained=is_refit,
+            ):
+                records.append({"member": member, "stage": number} | record)
+                on_epoch(records[-1])
+            fitted.history += records
+            return records
+
+        def weights() -> Mapping[str, np.ndarray]:
+            whole = trainer.held = self.used.widened(trainer.network.get_weights(), start)
+            return Restored(quantised(whole)) if recipe.weight_bits == 8 else whole
+
+        answers = []
         for member, trainer in enumerate(self.trainers):
             rng = np.random.default_rng([seed, member])
             trainer.reset(int(rng.integers(2**31)))
@@ -106,17 +142,42 @@ class Learner:
             elif encoded.pretrained:
                 trainer.network.set_pretrained(encoded.pretrained.weights)
             trainer.network.set_scales(fields)
-            for number, stage in enumerate(stages):
-                path = checkpoints / f"{member}-{number}.npz" if checkpoints else None
-                for record in trainer.train(stage.parts, metadata, validations[number], rng, path):
-                    fitted.history.append({"member": member, "stage": number} | record)
-                    on_epoch(fitted.history[-1])
-            weights = trainer.held = self.used.widened(trainer.network.get_weights(), start)
-            fitted.weights.append(Restored(quantised(weights)) if recipe.weight_bits == 8 else weights)
+            for number, stage in enumerate(stages[:-1]):
+                run(stage, number, trainer.recipe.epochs)
+            kept_for_refit = int(recipe.refit_share * trainer.recipe.epochs) if refit else 0
+            epochs = trainer.recipe.epochs - kept_for_refit
+            best = best_epoch(run(stages[-1], len(stages) - 1, epochs))
+            fitted.weights.append(weights())
+            if last := validations[-1]:
+                answers.append(trainer.predict(fitted.weights[-1], last.questions))
+            if refit and kept_for_refit:
+                # A network that peaked early gets fewer epochs more.
+                run(refit, len(stages), math.ceil(kept_for_refit * best / epochs))
+                fitted.weights[-1] = weights()
         if last := validations[-1]:
-            fitted.threshold = threshold_for(self.recipe, last.gold, self.answer(last.questions, fitted))
-            fitted.validation = stages[-1].validation
+            fitted.validation_probabilities = vote(answers)
+            if recipe.threshold == "tuned":
+                fitted.threshold = estimate_threshold(
+                    last.gold, fitted.validation_probabilities, fitted.threshold
+                )
         return fitted
+
+    def learn_fields(self, fields: Sequence[Field], stages: Sequence[Stage]) -> list[Field]:
+        texts = np.unique(
+            self.encoded.texts[np.concatenate([part for stage in stages for part in stage.parts])]
+        )
+        return [own.learn([self.values[own.name][text] for text in texts]) for own in fields]
+
+    def expected_threshold(self, stage: Stage) -> float:
+        """Return the threshold that holds until validation moves it."""
+        if self.recipe.threshold != "tuned":
+            return self.recipe.threshold
+        if self.start:
+            return self.start.threshold
+        if self.encoded.taught is not None:
+            return 0.5  # the teacher's class weight is in the soft labels
+        stretches = cut_stretches(self.encoded.inputs, np.concatenate(stage.parts), self.recipe.piece_length)
+        return implied_threshold(metaphor_weight(self.recipe, self.targets, stretches))
 
     def predict(self, sentences: np.ndarray, fitted: Fitted) -> np.ndarray:
         """Return a probability for each token of the sentences."""
@@ -137,4 +198,8 @@ class Learner:
             return None
         tokens = self.encoded.inputs.tokens(sentences)
         gold = np.where(self.targets.scored[tokens], self.encoded.labels[tokens], UNLABELLED)
+        if self.start and self.before is not None:
+            # People label a model's mistakes first. Judged by those alone, its opposite would be best.
+            unlabelled = self.encoded.labels[tokens] == UNLABELLED
+            gold = np.where(unlabelled, self.before[tokens] >= self.start.threshold, gold)
         return Validation(self.questions(sentences, metadata), gold)

@@ -36,6 +36,11 @@ class Stage(NamedTuple):
         pairs = zip(self.parts, np.array_split(unlabelled, len(self.parts)), strict=True)
         return Stage([np.concatenate([*[own] * repeats, more]) for own, more in pairs], self.validation)
 
+    def with_held_out(self, targets: Targets) -> "Stage":
+        """The held-out sentences come twice an epoch, as they have missed the earlier epochs."""
+        held = self.validation[targets.useful[self.validation]]
+        return Stage([*self.parts[:-1], np.concatenate([self.parts[-1], held, held])], held[:0])
+
 
 def hold_out_each(
     encoded: Encoded,

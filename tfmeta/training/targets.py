@@ -22,7 +22,8 @@ class Targets(NamedTuple):
     useful: np.ndarray
 
 
-def make_targets(recipe: Recipe, encoded: Encoded) -> Targets:
+def make_targets(recipe: Recipe, encoded: Encoded, before: np.ndarray | None = None) -> Targets:
+    """`before` is each token's probability under the model that is fine-tuned."""
     labelled = encoded.labels != UNLABELLED
     listed = encoded.listed[VERBS if recipe.train_on == VERBS else ALL_POS] & labelled
     metaphors = encoded.labels == 1
@@ -36,6 +37,9 @@ def make_targets(recipe: Recipe, encoded: Encoded) -> Targets:
         share = np.where(labelled, recipe.teacher_share, 1)
         labels = share * encoded.taught + (1 - share) * metaphors
         weights, useful = np.where(labelled, weights, 1), useful | ~labelled
+    elif before is not None:
+        # The model keeps its own answer wherever nobody has corrected it.
+        labels, weights = np.where(labelled, metaphors, before), np.where(labelled, weights, 1)
     useful = np.logical_or.reduceat(useful, encoded.inputs.starts)
     return Targets(labels.astype(np.float32), weights.astype(np.float32), listed, useful)
 

@@ -12,7 +12,8 @@ from tfmeta.features.fields import UNKNOWN
 from tfmeta.network.builder import InputSizes, Network
 from tfmeta.network.gathering import Tensor
 from tfmeta.recipes import Recipe
-from tfmeta.scoring.metrics import best_threshold, score
+from tfmeta.scoring.metrics import score
+from tfmeta.scoring.thresholds import best_f1
 from tfmeta.training.batching import Plan, Stretches, cut_stretches, make_plan, shuffled_batches
 from tfmeta.training.checkpoints import Checkpoint, Progress
 from tfmeta.training.prediction import Predictor, Questions, add_metadata, loops, window_steps
@@ -29,17 +30,13 @@ class Validation(NamedTuple):
     gold: np.ndarray
 
 
-def threshold_for(recipe: Recipe, gold: np.ndarray, probabilities: np.ndarray) -> float:
-    return best_threshold(gold, probabilities) if recipe.threshold == "tuned" else recipe.threshold
-
-
 def best_epoch(records: Sequence[Record]) -> int:
-    best_f1, best = -1.0, 0
+    highest, best = -1.0, 0
     for record in records:
         f1 = record["validation_f1"]
         # A model that marks nothing yet has not peaked.
-        if f1 is None or f1 > best_f1 or f1 == best_f1 == 0:
-            best_f1, best = f1 or 0, record["epoch"]
+        if f1 is None or f1 > highest or f1 == highest == 0:
+            highest, best = f1 or 0, record["epoch"]
     return best
 
 
@@ -52,9 +49,8 @@ class Trainer:
         sizes: InputSizes,
         used: UsedRows,
         arrays: Mapping[str, Tensor],
-        targets: Targets,
     ) -> None:
-        self.recipe, self.sizes, self.targets = recipe, sizes, targets
+        self.recipe, self.sizes = recipe, sizes
         self.used, self.inputs, self.arrays = used, used.inputs, arrays
         self.network = Network(recipe, sizes, cudnn=loops.uses_cudnn())
         self.predictor = Predictor(self.network)
@@ -81,32 +77,41 @@ class Trainer:
     def train(
         self,
         sentences: Sequence[np.ndarray],
+        targets: Targets,
         metadata: Mapping[str, np.ndarray],
         validation: Validation | None,
         rng: np.random.Generator,
-        checkpoint_path: Path | None = None,
+        checkpoint_path: Path | None,
+        *,
+        epochs: int,
+        is_trained: bool,
     ) -> Iterator[Record]:
         """Yield each epoch's record, and end with the weights of the best epoch (unvalidated: the last).
 
-        An epoch goes through the lists of `sentences` in turn. `metadata` has a value per sentence.
+        An epoch goes through the lists of `sentences` in turn. `metadata` has a value per sentence. If the
+        network `is_trained` already, its weights open the running average.
         """
-        recipe = self.recipe
+        recipe, self.held = self.recipe, None
         moments = [variable for updater in self.updaters for variable in updater.optimizer.variables]
         for variable in moments:
             variable.assign(ops.zeros(variable.shape, variable.dtype))
         checkpoint = Checkpoint(checkpoint_path, [*self.network.model.variables, *moments])
         progress = checkpoint.restore()
+        if is_trained and recipe.averaging and not progress.records:
+            progress.average = self.network.get_weights()
         # Restored epochs are planned too, so that later ones get the batches that they would have had.
-        for epoch, plan in enumerate(self.plan_epochs(sentences, metadata, rng), 1):
+        for epoch, plan in enumerate(self.plan_epochs(sentences, targets, metadata, rng, epochs), 1):
             if epoch > len(progress.records):
-                self.train_epoch(plan, validation, progress)
+                self.train_epoch(plan, validation, progress, is_trained)
                 checkpoint.offer(progress)
             yield progress.records[epoch - 1]
             if epoch - best_epoch(progress.records[:epoch]) >= recipe.patience:
                 break
         self.network.set_weights(progress.best)
 
-    def train_epoch(self, plan: Plan, validation: Validation | None, progress: Progress) -> None:
+    def train_epoch(
+        self, plan: Plan, validation: Validation | None, progress: Progress, is_trained: bool
+    ) -> None:
         recipe, epoch = self.recipe, len(progress.records) + 1
         loss = float(self.loop(self.arrays, plan)) / len(plan.bounds)
         if not np.isfinite(loss):
@@ -116,8 +121,8 @@ class Trainer:
                 f"Try --set {key}={getattr(recipe, key) / 10:g}."
             )
         latest = self.network.get_weights() if recipe.averaging else {}
-        # The first epoch's weights are too raw to count in the average.
-        if past := min(recipe.averaging, (epoch - 2) / (epoch - 1)) if epoch > 2 else 0:
+        # A new network's first epoch is too raw to count in the average.
+        if past := min(recipe.averaging, 1 if is_trained else max(epoch - 2, 0) / max(epoch - 1, 1)):
             progress.average = {
                 name: past * progress.average[name] + (1 - past) * latest[name] for name in latest
             }
@@ -132,9 +137,14 @@ class Trainer:
             self.network.set_weights(latest)
 
     def plan_epochs(
-        self, sentences: Sequence[np.ndarray], metadata: Mapping[str, np.ndarray], rng: np.random.Generator
+        self,
+        sentences: Sequence[np.ndarray],
+        targets: Targets,
+        metadata: Mapping[str, np.ndarray],
+        rng: np.random.Generator,
+        epochs: int,
     ) -> Iterator[Plan]:
-        recipe, targets = self.recipe, self.targets
+        recipe = self.recipe.override({"epochs": epochs})
         parts = [cut_stretches(self.inputs, part, recipe.piece_length) for part in sentences]
         everything = Stretches.joined(parts)
         size = max(1, min(recipe.batch_size, len(everything.lengths) // recipe.fewest_batches))
@@ -169,5 +179,6 @@ class Trainer:
 
     def validate(self, validation: Validation) -> float:
         probabilities = self.predictor(self.arrays, validation.questions)
-        threshold = threshold_for(self.recipe, validation.gold, probabilities)
-        return score(validation.gold, probabilities >= threshold).f1
+        if self.recipe.threshold == "tuned":
+            return best_f1(validation.gold, probabilities)
+        return score(validation.gold, probabilities >= self.recipe.threshold).f1

@@ -12,7 +12,7 @@ import pytest
 from gensim.test.utils import datapath
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features.tables import open_table
+from tfmeta.features.tables import open_table, quantised
 
 TEXT = "1990 0.5 -1.25 3\nélan 1e-2 2 0\n. . . 4 5.5 6\nroute 66 7 8 9\n".encode()
 WORDS = [word.encode() for word in ("1990", "élan", ". . .", "route 66")]
@@ -178,3 +178,17 @@ def test_opening_needs_no_tensorflow():
     code = "import sys, tfmeta.features.tables as t; t.open_table(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code, datapath("toy-model.bin")]).split()
     assert b"numpy" in modules and b"tensorflow" not in modules
+
+
+def test_the_bundled_table_is_small_and_knows_related_words():
+    table = open_table("bundled")
+    rows = {word.decode(): row for row, word in enumerate(table.words(0, table.word_count))}
+    river, stream, tax = table.read_rows([rows[word] for word in ("river", "stream", "tax")])
+    assert table.path.stat().st_size <= 10e6 and {"n't", ",", "colour"} <= rows.keys()
+    assert np.corrcoef(river, stream)[0, 1] > np.corrcoef(river, tax)[0, 1] + 0.2
+
+
+@pytest.mark.parametrize("size", [299, 300])
+def test_four_bits_keep_a_vector_to_about_a_tenth(size):
+    vectors = np.random.default_rng(0).normal(0, 3, (20, size))
+    assert (quantised.unpack(quantised.pack(vectors), size) - vectors).std() < 0.12 * 3

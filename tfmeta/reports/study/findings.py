@@ -25,7 +25,7 @@ def _found_in(table: Table) -> Iterator[str]:
     compared = [(row, row.comparison) for row in table.rows if row.comparison and row.role == "condition"]
     if not compared:
         f1, floor = (percent(row.scores.as_json()["f1"]) for row in (base, baseline))
-        yield f'"{base.name}" has an F1 of {f1}, and the majority label per word has {floor}.'
+        yield f'"{base.name}" has an F1 of {f1}, and "{baseline.name}" has {floor}.'
     for row, comparison in compared:
         if row.differs and row.p_holm is not None:
             yield (

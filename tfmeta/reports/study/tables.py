@@ -51,14 +51,12 @@ def study_tables(analysis: Analysis) -> list[Table]:
         place = f"{corpus}, {track}" if len(folded) > 1 else track
         score = rows[0].scores.pooled[0]
         title = f"{place} ({named}): {counted(score.tokens, 'token')}, {counted(score.positives, 'metaphor')}"
-        cells = [
-            (row.name, *score_cells(row.scores), *_comparison_cells(row))[: len(headers)] for row in rows
-        ]
+        cells = [(row.name, *score_cells(row.scores), *comparison_cells(row))[: len(headers)] for row in rows]
         tables.append(Table(corpus, track, place, title, headers, rows, cells))
     return tables
 
 
-def _comparison_cells(row: Row) -> tuple[str, str, str]:
+def comparison_cells(row: Row) -> tuple[str, str, str]:
     if row.comparison is None:
         return "base" if row.role == "base" else "", "", ""
     interval = f"{points(row.comparison.low)} to {points(row.comparison.high)}"

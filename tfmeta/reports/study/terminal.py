@@ -4,22 +4,31 @@ from collections.abc import Iterable
 
 from tfmeta.reports.console import print_table, printable
 from tfmeta.reports.study.findings import findings
-from tfmeta.reports.study.tables import SCORE_HEADERS, design, score_cells, study_tables
-from tfmeta.studies.analysis import BASELINE, Analysis
+from tfmeta.reports.study.tables import (
+    COMPARISON_HEADERS,
+    SCORE_HEADERS,
+    comparison_cells,
+    design,
+    score_cells,
+    study_tables,
+)
+from tfmeta.studies.analysis import Analysis
 from tfmeta.studies.cross_validation import CrossValidation
 
 
 def print_cross_validation(validation: CrossValidation) -> None:
-    record = validation.results.record
-    recipe = record.conditions[0]
-    model = " + ".join([recipe.name, *recipe.recipe["metadata"]])
+    record, analysis = validation.results.record, validation.analysis
     rows = [
-        (track, name, *score_cells(scores), f"{scores.pooled[0].tokens:,}", f"{scores.pooled[0].positives:,}")
-        for track in validation.tracks
-        for name, scores in ((model, validation.tracks[track]), (BASELINE, validation.baseline[track]))
+        (row.track, row.name, *score_cells(row.scores), f"{score.tokens:,}", f"{score.positives:,}")
+        for row in analysis.rows
+        for score in row.scores.pooled
     ]
     headers = ("Track", "Model", *SCORE_HEADERS[:-1], "SD", "Tokens", "Metaphors")
     print_table(headers, rows, title=record.title, labels=2)
+    if compared := [(row.track, *comparison_cells(row)) for row in analysis.rows if row.comparison]:
+        title = "F1 of " + " minus ".join(f'"{condition.name}"' for condition in record.conditions)
+        print_table(("Track", *COMPARISON_HEADERS), compared, title=title)
+        _print_lines(findings(analysis))
     _print_lines([design(validation.results), *record.caveats])
 
 
