@@ -144,7 +144,7 @@ COLUMNS = {
     "text_id": TEXT_ID,
     "sentence_id": SENTENCE_ID,
 }
-MELBERT = table_reader(exactly("index", "label", "sentence"), partial(read_targets, by_index), has_index)
+MELBERT = table_reader(exactly("index", "label", "sentence", "w_index"), partial(read_targets, by_index))
 INDEXED = table_reader(
     COLUMNS | {"word": Column(WORD[:1], optional=True)},
     partial(read_targets, by_index),
