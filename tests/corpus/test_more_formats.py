@@ -1,8 +1,12 @@
 """TEI, spans, wide CoNLL, lists of labels, and the variants that people make of the published formats."""
 
 import json
+import subprocess
+import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from tfmeta.corpus import read_corpus
 from tfmeta.corpus.formats import READERS, corpus_format
@@ -64,6 +68,8 @@ SAMPLES = {
         ["1/1: Hope died*"],
     ),
     "no labels.conllu": (CONLLU.format("Hope", "_"), ["1/1: Hope?"]),
+    "label first.txt": ("O Hope\nB-MET died\nO .\n", TWO[:1]),
+    "titled.csv": ("My words,\n\nword,label\nHope,0\ndied,1\n.,0\n", TWO[:1]),
     "words.csv": ("words,labels\nHope,0\ndied,1\n.,0\n", TWO[:1]),
     "token rows.csv": ("Sentence #,Word,Tag\ns1,Hope,O\n,died,B-MET\n,.,O\ns2,Cats,O\n,sit,O\n", TWO),
     "annotated.csv": (
@@ -118,12 +124,13 @@ def test_an_empty_row_of_a_workbook_ends_a_sentence(tmp_path, shown):
     assert shown(read_corpus(tmp_path / "a.xlsx")) == TWO
 
 
-def test_columns_that_describe_whole_texts_are_fields(write):
-    text = "text_id,tokens,labels,L1,note\na,Hope died,0 1,ITA,\na,Cats sit,0 0,ITA,check\nb,No,0,JPN,\n"
+def test_columns_that_describe_whole_texts_are_fields(write, caplog):
+    text = "text_id,tokens,labels,L1,note\na,Hope died,0 1,ITA,\na,Cats sit,0 0,ita,check\nb,No,0,JPN,\n"
     assert [text.metadata for text in read_corpus(write("a.csv", text)).texts] == [
         {"l1": "ITA"},
         {"l1": "JPN"},
     ]
+    assert '"note" is no metadata field, as it varies within the text a' in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -135,6 +142,8 @@ def test_columns_that_describe_whole_texts_are_fields(write):
         ("answers.csv", "id,answer,agreed\n1,Dreadful,0\n2,Fine,1\n3,Good,1\n"),
         ("predictions.csv", "text_id,sentence_id,token,probability,metaphor\na,1,died,0.9,1\n"),
         ("verse.txt", "I said no\nShe said yes\nWe said no\nHere am I\n"),
+        ("turns.txt", "Jo:\tyes\nAl:\tno\n"),
+        ("speakers.txt", "Jo\tyes\nAl\tno\nJo\tit sank\n"),
         ("contents.txt", "Chapter 1\nChapter 2\nChapter 3\n"),
         ("terms.txt", "index, label, sentence\nThese are three words.\n"),
     ],
@@ -173,3 +182,61 @@ def test_labels():
 def test_refusals_name_the_cause(name, text, cause, write):
     with pytest.raises(TfmetaError, match=cause):
         read_corpus(write(name, text))
+
+
+JUNK = st.binary(max_size=3) | st.sampled_from(
+    [
+        b'"',
+        b"'",
+        b",",
+        b"\t",
+        b"\n",
+        b"\\",
+        b"[",
+        b"]",
+        b"<",
+        b">",
+        b"&#0;",
+        b"\\ud800",
+        b"[" * 2000,
+        b"9" * 5000,
+    ]
+)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data(), name=st.sampled_from(["vuamc.xml", "komet.xml"]) | st.sampled_from(sorted(SAMPLES)))
+def test_damaged_files_are_read_or_refused(data, name, write):
+    content = SAMPLES[name][0].encode()
+    for _ in range(data.draw(st.integers(1, 3))):
+        at, cut = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([0, 1, 2, 9, 9999]))
+        content = content[:at] + data.draw(JUNK) + content[at + cut :]
+    try:
+        corpus = read_corpus(write(name, content))
+    except TfmetaError as error:
+        assert name in str(error)
+    else:
+        assert len(corpus.labels) == len(" ".join(corpus.words).encode().split()) > 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
+def test_hostile_xml_is_refused_within_limits_on_time_and_memory(write):
+    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+    texts = [
+        f'<!DOCTYPE a [<!ENTITY e0 "ha">{laughs}]><TEI><s><w>&e12;</w></s></TEI>',
+        f'<!DOCTYPE a [<!ATTLIST w n CDATA "{"x" * 10**6}">]><TEI><s>{"<w/>" * 10**5}</s></TEI>',
+        "<s>" * 10**6,
+        f"<TEI><s>{'<w>a</w>' * 10**6}</s></TEI>",
+        f"<TEI><s><w>{'a<b/>' * 10**6}</w></s></TEI>",
+    ]
+    program = """
+import resource, sys, pytest
+from tfmeta.corpus import read_corpus
+from tfmeta.errors import TfmetaError
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+for path in sys.argv[1:]:
+    pytest.raises(TfmetaError, read_corpus, path)
+"""
+    paths = [write(f"{number}.xml", text) for number, text in enumerate(texts)]
+    subprocess.run([sys.executable, "-c", program, *paths], check=True)

@@ -3,12 +3,13 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tfmeta.corpus import Sentence, read_corpus
+from tfmeta.corpus import Sentence, Text, read_corpus
 from tfmeta.corpus.cells import guard, unguard
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.reports.writers import write_tagged
@@ -114,3 +115,29 @@ def test_only_formulas_are_guarded():
     assert [guard(cell) for cell in formulas] == [f"'{cell}" for cell in formulas]
     safe = ["word", "2020-Smith", "007", "1/2", "May-5", "true", "-", "--", "-3.5", "#1", "'s", "'", "n't"]
     assert list(map(guard, safe)) == list(map(unguard, safe)) == safe
+
+
+@pytest.mark.parametrize("name", ["review.csv", "review.jsonl"])
+def test_files_that_version_0_3_wrote_are_read_as_it_read_them(name):
+    folder = Path(__file__).parents[1] / "fixtures" / "corrected-v0.3"
+    texts = read_corpus(folder / name).texts
+    read = [
+        (text.id, text.metadata, s.id, s.words, s.labels, s.spans) for text in texts for s in text.sentences
+    ]
+    assert json.loads(json.dumps(read)) == json.loads((folder / "expected.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "jsonl"])
+def test_metadata_and_labels_survive_tagging(format, tmp_path):
+    metadata = {"l1": "=ITA", "label": "007", "metadata_label": "'90s", "year": ""}
+    words = (*AWKWARD, "'90s")
+    labels, spans = (1, 0, *[-1] * (len(words) - 2)), tuple((9 * n, 9 * n + 1) for n in range(len(words)))
+    texts = (
+        Text("2020-Smith", (Sentence("1", words, labels, spans=spans),), metadata),
+        Text("007", (Sentence("1", words, labels, spans=spans),), metadata | {"year": "1999"}),
+    )
+    marks = [True] * len(words)
+    tagged = [TaggedSentence(text.id, text.sentences[0], marks, marks, text.metadata) for text in texts]
+    with (tmp_path / f"a.{format}").open("w", encoding="utf-8", newline="") as stream:
+        write_tagged(tagged, format, stream, words="all", fields=list(metadata))
+    assert read_corpus(tmp_path / f"a.{format}").texts == texts

@@ -1,13 +1,17 @@
 """What every reader does with the sentences that it finds."""
 
+import logging
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tfmeta.corpus.metadata_table import loose_value
 from tfmeta.corpus.model import UNLABELLED, Corpus, Sentence, Text
-from tfmeta.errors import TfmetaError
+from tfmeta.errors import TfmetaError, some
 from tfmeta.limits import check_sentence
+
+logger = logging.getLogger(__name__)
 
 NO_TEXT_IDS = (
     "{name} has no text ids, so each sentence counts as a text: "
@@ -22,7 +26,7 @@ class CorpusBuilder:
         self.path = path
         self.texts: dict[str, dict[str, Sentence]] = {}
         self.metadata: dict[str, dict[str, str]] = {}
-        self.varying_fields: set[str] = set()
+        self.varying: dict[str, set[str]] = {}  # for a column, the texts within which it varies
         self.has_ids = True
         self.label_patterns: dict[tuple[int, ...], tuple[int, ...]] = {}
 
@@ -74,7 +78,9 @@ class CorpusBuilder:
         """Take a row's other cells as its text's fields. A column that varies within a text is no field."""
         known = self.metadata.setdefault(text_id, cells)
         if known != cells:
-            self.varying_fields.update(name for name, value in known.items() if cells.get(name) != value)
+            for name, value in cells.items():
+                if loose_value(known.setdefault(name, value)) != loose_value(value):
+                    self.varying.setdefault(name, set()).add(text_id)
 
     def forget_labels_unless_marked(self) -> None:
         """Text without a single mark was never annotated; it is not all literal."""
@@ -87,7 +93,13 @@ class CorpusBuilder:
         if not self.texts:
             raise TfmetaError(f"{self.path} holds no sentences. Check that it was saved in full.")
         filled = {name for cells in self.metadata.values() for name, value in cells.items() if value}
-        fields = filled - self.varying_fields - {""}
+        fields = filled - self.varying.keys() - {""}
+        for name in sorted(filled - fields - {""}):
+            if 2 * len(self.varying[name]) <= len(self.texts):  # a slip, not a column about words
+                logger.warning(
+                    f'In {self.path}, the column "{name}" is no metadata field, '
+                    f"as it varies within the text {some(sorted(self.varying[name]), 3)}."
+                )
         texts = []
         for text_id, sentences in self.texts.items():
             metadata = {

@@ -1,6 +1,7 @@
 """The ways in which corpora write a label."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -34,7 +35,11 @@ BLANK = ("", "_")
 @lru_cache(maxsize=2**12)
 def label_of(cell: str) -> int | None:
     """Return 1 for a metaphor, 0 for a literal word, and None for a cell that is no label."""
-    name = re.sub(r"[_:/ ]+", "-", cell.strip().lower()) if len(cell) < 60 else ""
+    name = (
+        re.sub(r"[_:/ ]+", "-", unicodedata.normalize("NFKC", cell).strip().rstrip(".").lower())
+        if len(cell) < 60
+        else ""
+    )
     return 0 if LITERAL.fullmatch(name) else 1 if METAPHOR.fullmatch(name) else None
 
 

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby, islice, pairwise
+from functools import cached_property
+from itertools import dropwhile, groupby, islice, pairwise
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.formats.reader import CorpusFile, Reader
-from tfmeta.corpus.formats.tables import LABEL_NAMES, WORD_NAMES, has_predictions, name_of
+from tfmeta.corpus.formats.tables import LABEL_NAMES, MAX_TITLE_ROWS, WORD_NAMES, has_predictions, name_of
 from tfmeta.corpus.labels import BLANK, are_labels, label_of, label_table, parse_label
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.errors import TfmetaError, some
@@ -23,6 +24,7 @@ DOCUMENT_START = re.compile(r'^[ "]*(?:-DOCSTART-|# newdoc\b)', re.MULTILINE)
 COMMENT = re.compile(r"#(?: \S|\w+ ?=)")
 EMPTY_WORD = "_"  # CoNLL's sign for an empty cell; published files have labels without a word
 NUMBER = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
+SPEAKER = re.compile(r"\w+:")
 CONLLU_COLUMNS = 10
 CONLLU_LABEL = re.compile(r"(?:^|\|)(?:metaphor|met|mrw)=([^|]*)", re.IGNORECASE)
 
@@ -39,7 +41,12 @@ class Layout:
         widths = Counter(len(cells) for cells in rows if not COMMENT.match(" ".join(cells)))
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         rows = [cells for cells in rows if not self.is_comment(cells)]
-        self.header = rows.pop(0) if rows and self.is_header(rows[0]) else []
+        self.header: list[str] = []
+        for number, cells in enumerate(rows[:MAX_TITLE_ROWS]):
+            if self.is_header(cells):
+                self.header, rows = cells, rows[number + 1 :]
+            if len(cells) == self.width:
+                break
         self.lines = len(rows)
         self.rows = [cells for cells in rows if len(cells) == self.width]
         self.is_conllu = self.width >= CONLLU_COLUMNS and separator == "\t" and self.is_number(0)
@@ -59,26 +66,32 @@ class Layout:
     def is_number(self, column: int) -> bool:
         return 10 * sum(bool(NUMBER.fullmatch(cells[column])) for cells in self.rows) > 9 * len(self.rows)
 
+    def is_bio(self, column: int) -> bool:
+        cells = [row[column] for row in self.rows]
+        return are_labels(cells) and any(cell.startswith("B-") for cell in cells)
+
+    @cached_property
     def word_column(self) -> int:
-        """Without a header, it is the first that holds neither numbers nor a document's name."""
+        """Without a header, it is the first that holds no numbers, no labels and no document's name."""
         if places := named(self.header, WORD_NAMES):
             return places[0]
-        for column in range(self.width - 2):
+        first = int(self.is_bio(0) and not self.is_bio(1))
+        for column in range(first, self.width - 2):
             repeats = sum(above[column] == cells[column] for above, cells in pairwise(self.rows))
             if not self.is_number(column) and 2 * repeats <= len(self.rows):
                 return column
-        return self.width - 2
+        return max(first, self.width - 2)
 
     def label_columns(self, rows: list[list[str]]) -> list[int]:
         """Return the columns that are likeliest to hold the labels: those with the fewest other values."""
         if places := named(self.header, LABEL_NAMES):
             return places
         if self.width == 2:
-            return [1]
+            return [1 - self.word_column]
         ranks = {}
-        for column in range(self.word_column() + 1, self.width):
+        for column in range(self.width):
             cells = [row[column] for row in rows]
-            if are_labels(cells):
+            if (column > self.word_column or self.is_bio(column)) and are_labels(cells):
                 counts = Counter(label_of(cell) for cell in cells if cell not in BLANK)
                 ranks[column] = counts[None], not counts[1]
         return [column for column, rank in ranks.items() if rank == min(ranks.values())]
@@ -86,23 +99,26 @@ class Layout:
     def fits(self) -> bool:
         if self.width < 2 or not self.rows or 2 * len(self.rows) < self.lines or has_predictions(self.header):
             return False
-        words = [cells[self.word_column()] for cells in self.rows]
-        if 2 * sum(len(word.split()) > 1 or is_token_id(word) for word in words) >= len(words):
+        words = [cells[self.word_column] for cells in self.rows]
+        if 2 * sum(len(word.split()) != 1 or is_token_id(word) for word in words) >= len(words):
             return False
         if self.is_conllu:
             return True
-        if not (columns := self.label_columns(self.rows)):
+        columns = self.label_columns(self.rows)
+        labels = [cells[columns[0]] for cells in self.rows] if columns else []
+        if not are_labels(labels):
             return False
-        labels = [cells[columns[0]] for cells in self.rows]
-        if self.header and named(self.header, WORD_NAMES):
-            return are_labels(labels)
-        if self.width > 2 and (label_of(labels[0]) is None and labels[0] not in BLANK):
+        if named(self.header, WORD_NAMES) or self.path.suffix.lower() in ENDINGS:
+            return True
+        if self.width > 2 and label_of(labels[0]) is None and labels[0] not in BLANK:
             return False  # the first line is the header of another kind of table
-        if self.separator == "\t" or self.path.suffix.lower() in ENDINGS:
-            return are_labels(labels)
-        # "Chapter 1" and "I said no" are prose.
-        plain = any(re.fullmatch("[O0]|[BI]-.+", label) for label in labels) or self.separator != " "
-        return are_labels(labels) and len(labels) > 2 and plain
+        # "Chapter 1", "I said no" and a transcript's "Jo:<TAB>yes" are prose.
+        if 2 * sum(bool(SPEAKER.fullmatch(word)) for word in words) > len(words):
+            return False
+        has_tags = any(re.fullmatch("[O0]|[BI]-.+", label) for label in labels)
+        if not has_tags and (self.separator == " " or None in map(label_of, set(labels) - set(BLANK))):
+            return False
+        return self.separator == "\t" or len(labels) > 2
 
 
 def named(header: list[str], patterns: tuple[str, ...]) -> list[int]:
@@ -131,7 +147,7 @@ def read_conll(file: CorpusFile, builder: CorpusBuilder) -> None:
     assert layout
     sentences = list(find_sentences(text, layout))
     rows = [cells for _, lines in sentences for _, cells in lines]
-    word, (label, *rivals) = layout.word_column(), layout.label_columns(rows) or [None]
+    word, (label, *rivals) = layout.word_column, layout.label_columns(rows) or [None]
     if label is None and not layout.is_conllu:
         label = layout.width - 1
     if label is not None and any(label_of(row[label]) != label_of(row[n]) for n in rivals for row in rows):
@@ -157,8 +173,10 @@ def read_conll(file: CorpusFile, builder: CorpusBuilder) -> None:
 
 def find_sentences(text: str, layout: Layout) -> Iterator[tuple[int, list[Row]]]:
     """Yield the number of each sentence's document, and the lines of its words."""
-    document, header = 0, layout.header
-    for filled, rows in groupby(split_rows(text, layout.separator, layout.path), lambda row: any(row[1])):
+    document, header, body = 0, layout.header, split_rows(text, layout.separator, layout.path)
+    if header:  # below any title
+        body = dropwhile(lambda row: trimmed(row[1]) != header, body)
+    for filled, rows in groupby(body, lambda row: any(row[1])):
         lines = []
         for line, cells in rows if filled else ():
             cells = cells if cells[-1] else trimmed(cells)

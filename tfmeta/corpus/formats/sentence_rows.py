@@ -75,17 +75,21 @@ def parse_labels(cell: str, where: str) -> list[int]:
 
 def parse_words(cell: str, where: str) -> list[str]:
     """Read a list as JSON, Python or NumPy writes it, or words between spaces."""
+    words = None
     if cell.startswith("["):
         with suppress(ValueError, RecursionError):
-            return list(map(str, json.loads(cell)))
-    if not LIST_OF_STRINGS.fullmatch(cell):
+            words = list(map(str, json.loads(cell)))
+    if words is None and not LIST_OF_STRINGS.fullmatch(cell):
         return cell.split()
     try:
-        return [ast.literal_eval(word) if "\\" in word else word[1:-1] for word in STRING.findall(cell)]
+        if words is None:
+            words = [ast.literal_eval(word) if "\\" in word else word[1:-1] for word in STRING.findall(cell)]
+        "".join(words).encode()  # a backslash can spell half a surrogate pair
     except (SyntaxError, ValueError):
         raise TfmetaError(
             f"{where}: {cell[:40]!r} is not a list of words. Correct its backslashes."
         ) from None
+    return words
 
 
 def are_label_lists(cells: list[str]) -> bool:

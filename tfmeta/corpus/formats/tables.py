@@ -73,7 +73,7 @@ class Sheet:
                     self.headers.append(row)
             if len(self.top) == MAX_TITLE_ROWS + SAMPLE_ROWS:
                 break
-        if all(len(cells) < 3 for _, cells in self.top) or any(is_sorted_header(h) for _, h in self.headers):
+        if all(len(cells) < 3 for _, cells in self.top) or any(is_names(cells) for _, cells in self.headers):
             return
         for row in self.rest:
             self.seen.append(row)
@@ -89,12 +89,15 @@ class Sheet:
                 yield table
 
 
+def is_names(cells: list[str]) -> bool:
+    """Unlike a header, each row of a corpus has a number or a list."""
+    return sum(map(bool, cells)) > 2 and not any(cell[:1].isdigit() or cell[:1] == "[" for cell in cells)
+
+
 def is_sorted_header(cells: list[str]) -> bool:
-    """Sorting a file can put its header on any line. Unlike the other rows, it has no number."""
-    return (
-        len(cells) > 2
-        and any(cell[:5].lower() in ("label", "sente") and len(cell) < 20 for cell in cells)
-        and not any(cell[:1].isdigit() for cell in cells)
+    """Sorting a file can put its header on any line."""
+    return any(cell[:5].lower() in ("label", "sente") and len(cell) < 20 for cell in cells) and is_names(
+        cells
     )
 
 
