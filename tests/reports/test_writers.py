@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -125,3 +126,32 @@ def test_words_stay_text_in_a_real_browser(tmp_path):
     assert "<title>Predicted metaphors</title>" in dom
     paragraph = re.search(r'<p dir="auto">(.*)</p>', dom)[1]
     assert html.unescape(re.sub("<[^>]*>", "", paragraph)) == " ".join(TRICKY.sentence.words)
+
+
+def test_the_writers_own_brackets_are_no_marks():
+    lines = written(
+        [
+            tagged(
+                ["[", "sank", "]", "[", "sic", "]"], spans=[(0, 1), (1, 5), (5, 6), (7, 8), (8, 11), (11, 12)]
+            )
+        ],
+        "text",
+    )
+    assert lines.splitlines()[1] == r"\[[sank]\] \[sic\]"
+    assert "writer's own" in lines
+
+
+def test_csv_rows_carry_metadata_and_an_id_that_can_be_joined_on():
+    sentence = replace(tagged(["Hope"], "2020-Smith"), metadata={"age": "-3", "label": "=x"})
+    (row,) = csv.DictReader(io.StringIO(written([sentence], "csv", fields=["age", "label", "l1"])))
+    cells = [row[name] for name in ("text_id", "label", "age", "metadata_label", "l1")]
+    assert cells == ["2020-Smith", "", "-3", "'=x", ""]
+
+
+@pytest.mark.parametrize(
+    ("words", "shaded"), [("content", ["Hope", "spring"]), ("all", ["Hope", "in", "spring"])]
+)
+def test_the_page_shades_only_words_that_can_be_marked(words, shaded):
+    page = io.StringIO()
+    write_tagged([tagged(["Hope", "in", "spring", "."], metaphor=None)], "html", page, words=words)
+    assert re.findall(r'title="12%">(.*?)<', page.getvalue()) == shaded
