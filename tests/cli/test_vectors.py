@@ -72,7 +72,9 @@ def test_a_full_disk_keeps_the_old_table(cli, essay, tmp_path, engine):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
-    result = cli("vectors", essay, "--out", out, "--engine", engine, *SMALL, preexec_fn=fill_disk)
+    result = cli(
+        "vectors", essay, "--out", out, "--overwrite", "--engine", engine, *SMALL, preexec_fn=fill_disk
+    )
     assert result.returncode == 2 and f"error: {out} " in result.stderr
     assert out.read_text() == "the old table"
     assert set(tmp_path.iterdir()) == {essay, out}

@@ -125,7 +125,7 @@ def test_an_empty_row_of_a_workbook_ends_a_sentence(tmp_path, shown):
 
 
 def test_columns_that_describe_whole_texts_are_fields(write, caplog):
-    text = "text_id,tokens,labels,L1,note\na,Hope died,0 1,ITA,\na,Cats sit,0 0,ita,check\nb,No,0,JPN,\n"
+    text = "text_id,tokens,labels,L1,note\na,Hope died,0 1,ITA,fine\na,Cats sit,0 0,ita,check\nb,No,0,JPN,\n"
     assert [text.metadata for text in read_corpus(write("a.csv", text)).texts] == [
         {"l1": "ITA"},
         {"l1": "JPN"},

@@ -147,9 +147,10 @@ def read_conll(file: CorpusFile, builder: CorpusBuilder) -> None:
     assert layout
     sentences = list(find_sentences(text, layout))
     rows = [cells for _, lines in sentences for _, cells in lines]
-    word, (label, *rivals) = layout.word_column, layout.label_columns(rows) or [None]
-    if label is None and not layout.is_conllu:
-        label = layout.width - 1
+    word, candidates = layout.word_column, layout.label_columns(rows)
+    # Only CoNLL-U can lack labels. In any other file, the last column's faults are reported.
+    label = candidates[0] if candidates else None if layout.is_conllu else layout.width - 1
+    rivals = candidates[1:]
     if label is not None and any(label_of(row[label]) != label_of(row[n]) for n in rivals for row in rows):
         raise TfmetaError(
             f"In {name}, the columns {some(column + 1 for column in (label, *rivals))} could each hold the "
