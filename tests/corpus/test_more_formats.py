@@ -175,6 +175,7 @@ def test_labels():
         ("a.csv", "sentence_id,word,label\n1,Hope,0\n2,Cats,0\n1,died,1\n", "line 4 returns to an earlier"),
         ("a.jsonl", lines({"tokens": ["Hope", "died"], "labels": [1]}), "2 words but 1 labels"),
         ("a.tsv", "Hope\t0\t1\ndied\t1\t1\n", "columns 2, 3 could each hold the labels"),
+        ("a.conll", "Hope O O\ndied O B\nout O I-MTE\n", "line 3: 'I-MTE' is not a label"),
         ("a.txt", "Hope NN O\ndied VB B\nout O\nCats NN O\n", "line 3 should hold one word"),
         ("a.txt", "Hope NN O\ndied VB B\nout RP I-MTE\n", "line 3: 'I-MTE' is not a label"),
     ],

@@ -25,7 +25,7 @@ COMMENT = re.compile(r"#(?: \S|\w+ ?=)")
 EMPTY_WORD = "_"  # CoNLL's sign for an empty cell; published files have labels without a word
 NUMBER = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
 SPEAKER = re.compile(r"\w+:")
-CONLLU_COLUMNS = 10
+CONLLU_COLUMNS, HEAD, MISC = 10, 6, 9
 CONLLU_LABEL = re.compile(r"(?:^|\|)(?:metaphor|met|mrw)=([^|]*)", re.IGNORECASE)
 
 
@@ -49,7 +49,9 @@ class Layout:
                 break
         self.lines = len(rows)
         self.rows = [cells for cells in rows if len(cells) == self.width]
-        self.is_conllu = self.width >= CONLLU_COLUMNS and separator == "\t" and self.is_number(0)
+        self.is_conllu = (
+            self.width >= CONLLU_COLUMNS and separator == "\t" and not self.header and self.is_number(0)
+        )
 
     def is_comment(self, cells: list[str]) -> bool:
         if not (cells[0][:1] == "#" and COMMENT.match(" ".join(cells))):
@@ -83,7 +85,7 @@ class Layout:
         return max(first, self.width - 2)
 
     def label_columns(self, rows: list[list[str]]) -> list[int]:
-        """Return the columns that are likeliest to hold the labels: those with the fewest other values."""
+        """Return the columns that are likeliest to hold the labels: some metaphors, and little else."""
         if places := named(self.header, LABEL_NAMES):
             return places
         if self.width == 2:
@@ -93,7 +95,7 @@ class Layout:
             cells = [row[column] for row in rows]
             if (column > self.word_column or self.is_bio(column)) and are_labels(cells):
                 counts = Counter(label_of(cell) for cell in cells if cell not in BLANK)
-                ranks[column] = counts[None], not counts[1]
+                ranks[column] = not counts[1], counts[None]
         return [column for column, rank in ranks.items() if rank == min(ranks.values())]
 
     def fits(self) -> bool:
@@ -191,8 +193,11 @@ def find_sentences(text: str, layout: Layout) -> Iterator[tuple[int, list[Row]]]
             elif not layout.is_conllu:
                 lines.append((line, cells))
             elif cells[0].isdigit():  # 1-2 and 1.1 number no word of their own
-                feature = CONLLU_LABEL.search(cells[9])
-                lines.append((line, [*cells[:2], *"_" * 7, feature[1] if feature else "_", *cells[10:]]))
+                feature = CONLLU_LABEL.search(cells[MISC])
+                if feature or "=" in cells[MISC]:
+                    cells[MISC] = feature[1] if feature else "_"
+                cells[HEAD] = "_"  # its 0 and 1 are no labels
+                lines.append((line, cells))
         if lines:
             yield document, lines
 

@@ -19,7 +19,8 @@ MAX_TITLE_ROWS = 10
 SAMPLE_ROWS = 20
 # In a file that could also be prose: a line of short names between separators, one of them a corpus's.
 HEADER_LINE = re.compile(
-    r"^(?=.{0,300}?(?:label|tag|sentence|word|token))(?:[\w \"#:.-]{0,30}+[,;|\t]){1,99}+[\w \"#:.-]{0,30}$",
+    r"^(?=.{0,300}?(?<![a-z])(?:label|tag|sentence|word|token)s?(?![a-z]))"
+    r'(?:[\w "#:.-]{0,30}+[,;|\t]){1,99}+[\w "#:.-]{0,30}$',
     re.MULTILINE | re.IGNORECASE,
 )
 JSON_START = re.compile(r'\s*\{\s*"')
@@ -73,7 +74,8 @@ class Sheet:
                     self.headers.append(row)
             if len(self.top) == MAX_TITLE_ROWS + SAMPLE_ROWS:
                 break
-        if all(len(cells) < 3 for _, cells in self.top) or any(is_names(cells) for _, cells in self.headers):
+        is_narrow = all(len(cells) < 3 for _, cells in self.top)
+        if is_narrow or self.could_be_prose or any(is_names(cells) for _, cells in self.headers):
             return
         for row in self.rest:
             self.seen.append(row)
