@@ -69,6 +69,7 @@ SAMPLES = {
     ),
     "no labels.conllu": (CONLLU.format("Hope", "_"), ["1/1: Hope?"]),
     "label first.txt": ("O Hope\nB-MET died\nO .\n", TWO[:1]),
+    "word last.tsv": ("O\tNOUN\tHope\nB-MET\tVERB\tdied\nO\tPUNCT\t.\n", TWO[:1]),
     "titled.csv": ("My words,\n\nword,label\nHope,0\ndied,1\n.,0\n", TWO[:1]),
     "words.csv": ("words,labels\nHope,0\ndied,1\n.,0\n", TWO[:1]),
     "token rows.csv": ("Sentence #,Word,Tag\ns1,Hope,O\n,died,B-MET\n,.,O\ns2,Cats,O\n,sit,O\n", TWO),

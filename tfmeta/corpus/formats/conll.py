@@ -12,6 +12,7 @@ from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.formats.reader import CorpusFile, Reader
 from tfmeta.corpus.formats.tables import LABEL_NAMES, MAX_TITLE_ROWS, WORD_NAMES, has_predictions, name_of
 from tfmeta.corpus.labels import BLANK, are_labels, label_of, label_table, parse_label
+from tfmeta.corpus.pos import PENN_TAGS
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.errors import TfmetaError, some
 from tfmeta.texts.files import lines_of, read_text
@@ -24,6 +25,19 @@ DOCUMENT_START = re.compile(r'^[ "]*(?:-DOCSTART-|# newdoc\b)', re.MULTILINE)
 COMMENT = re.compile(r"#(?: \S|\w+ ?=)")
 EMPTY_WORD = "_"  # CoNLL's sign for an empty cell; published files have labels without a word
 NUMBER = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
+POS_TAGS = {
+    *filter(str.isalpha, PENN_TAGS),
+    "NOUN",
+    "PROPN",
+    "VERB",
+    "AUX",
+    "ADJ",
+    "ADV",
+    "ADP",
+    "DET",
+    "PRON",
+    "PUNCT",
+}
 SPEAKER = re.compile(r"\w+:")
 CONLLU_COLUMNS, HEAD, MISC = 10, 6, 9
 CONLLU_LABEL = re.compile(r"(?:^|\|)(?:metaphor|met|mrw)=([^|]*)", re.IGNORECASE)
@@ -74,15 +88,16 @@ class Layout:
 
     @cached_property
     def word_column(self) -> int:
-        """Without a header, it is the first that holds no numbers, no labels and no document's name."""
+        """Without a header, it is the first that holds no numbers, tags, labels or document names."""
         if places := named(self.header, WORD_NAMES):
             return places[0]
         first = int(self.is_bio(0) and not self.is_bio(1))
-        for column in range(first, self.width - 2):
+        for column in range(first, self.width - 1 + first):
             repeats = sum(above[column] == cells[column] for above, cells in pairwise(self.rows))
-            if not self.is_number(column) and 2 * repeats <= len(self.rows):
+            tags = sum(cells[column] in POS_TAGS for cells in self.rows)
+            if not self.is_number(column) and 2 * max(repeats, tags) <= len(self.rows):
                 return column
-        return max(first, self.width - 2)
+        return first + (self.width > 2 + first and self.is_number(first))
 
     def label_columns(self, rows: list[list[str]]) -> list[int]:
         """Return the columns that are likeliest to hold the labels: some metaphors, and little else."""
