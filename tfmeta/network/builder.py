@@ -90,7 +90,6 @@ class Branch:
             scale, shift = ops.split(change(joined(metadata)), 2, axis=-1)
             encoded = encoded * (1 + scale) + shift
         if recipe.similarity:
-            literal = self.dropped("similarity_dropout", literal, mode)
             encoded = self.layer("similarity", SimilarityHead, recipe.similarity_size)(literal, encoded)
         return ops.squeeze(self.layer("logit", keras.layers.Dense, 1)(encoded), -1)
 
@@ -143,7 +142,9 @@ class Branch:
             spelling = self.layer(
                 "characters", CharacterCNN, CHARACTER_ROWS, recipe.character_size, recipe.character_filters
             )
-            features = [self.layer("highway", Highway)(joined([*features, spelling(inputs[CHARACTERS])]))]
+            features.append(spelling(inputs[CHARACTERS]))
+            if recipe.highway:
+                features = [self.layer("highway", Highway)(joined(features))]
         if recipe.pos == "one_hot":
             features.append(ops.one_hot(inputs[POS], len(PENN_TAGS)))
         if recipe.pos == "embedded":

@@ -73,6 +73,7 @@ class Recipe(BaseModel):
     characters: bool = False
     character_size: PositiveInt = 50
     character_filters: PositiveInt = 25
+    highway: bool = True
     pos: Literal["none", "one_hot", "embedded"] = "none"
     pos_size: PositiveInt = 30
     contextual: Annotated[str, BeforeValidator(_as_path)] = ""
@@ -97,7 +98,6 @@ class Recipe(BaseModel):
     transformer_dropout: Share = 0.2
     similarity: bool = False
     similarity_size: PositiveInt = 50
-    similarity_dropout: Share = 0.0
     weight_bits: Annotated[Literal[8, 32], BeforeValidator(_as_digits)] = 32
 
     # Training

@@ -29,7 +29,7 @@ SHAPE_KEYS = (
         "numbers",
         "metadata_entry",
     ),
-    *("character_size", "character_filters"),
+    *("character_size", "character_filters", "highway"),
     *("encoder", "pretrained", "pretrained_layers"),
     *("lstm_units", "transformer_width", "similarity", "similarity_size", "ensemble"),
 )

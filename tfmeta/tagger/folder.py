@@ -91,7 +91,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 
 
 def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
-    """Without `overwrite`, a model that another run saved there meanwhile stays, and this one goes beside it."""
+    """Without `overwrite`, this model goes beside any that another run has saved there meanwhile."""
     if overwrite:
         check_destination(folder, overwrite)
     recipe = contents.recipe
