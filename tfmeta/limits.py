@@ -7,7 +7,7 @@ from tfmeta.errors import TfmetaError
 MAX_FILE_BYTES = 256 * 2**20
 MAX_MARKUP_BYTES = 32 * 2**20  # HTML, Markdown and subtitles, which are parsed whole
 MAX_PDF_PAGES = 10_000
-MAX_TABLE_CELLS = 20_000_000  # in a table of texts
+MAX_TABLE_CELLS = 20_000_000  # in a sheet, or a table of texts
 MAX_SENTENCE_WORDS = 10_000
 MAX_WORD_CHARACTERS = 2_000
 MAX_FIELD_VALUES = 100_000

@@ -102,3 +102,52 @@ def test_any_input_is_looked_at_once(text, write, tmp_path, caplog):
     write("photo.png", "")
     corpus = read_any(tmp_path, metadata_file=None, columns={}, tokens={})
     assert (corpus.words, caplog.text.count("not photo.png")) == (["Hope", "died", "."], 1)
+
+
+def test_files_left_out_for_their_names_are_listed(write, tmp_path, caplog):
+    for name in ("a", "Licence", "Readme first", "...and so on"):
+        write(f"{name}.txt", "Hope died.")
+    assert list(read(tmp_path)) == ["a"]
+    assert "not read: ...and so on.txt, Licence.txt, Readme first.txt" in caplog.text
+
+
+def test_names_with_an_underscore_are_words_and_annotated_prose_is_not(write):
+    assert read(write("a.txt", "Divide M_star by M_0, then stop.")) == {
+        "a": ["Divide M_star by M_0 , then stop ."]
+    }
+    marked = write("b.txt", "Debts M_grew, M_rose and M_ate us. We M_sank, then M_swam.")
+    assert read(marked) == {"b": ["Debts grew , rose and ate us .", "We sank , then swam ."]}
+
+
+def test_an_unreadable_file_costs_only_itself(write, tmp_path):
+    write("class/a.txt", "One.")
+    write("class/b.docx", "no zip")
+    write("class/c.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    write("class/d.txt", "Half of it. " + "x" * 3000)
+    errors = []
+    found = read(
+        tmp_path / "class", write("e.odt", ""), write("f.csv", "a,b\n1,2\n"), on_unreadable=errors.append
+    )
+    assert found == {"a": ["One ."], "b": [], "c": [], "d": []} and len(errors) == 5
+    corpus = read_any(
+        tmp_path / "class", metadata_file=None, columns={}, tokens={}, on_unreadable=errors.append
+    )
+    assert [text.id for text in corpus.texts] == ["a"]
+    for paths, options in (
+        ([tmp_path / "class"], {}),
+        ([tmp_path / "class/b.docx"], {"on_unreadable": print}),
+    ):
+        with pytest.raises(TfmetaError, match=r"b\.docx is damaged"):
+            read(*paths, **options)
+
+
+def test_what_a_folder_of_several_kinds_stands_for(write, tmp_path):
+    write("mixed/a.txt", "One.")
+    write("mixed/a.html", "<p>Two.")
+    write("mixed/result.html", '<meta name="generator" content="tfmeta"><p>One.')
+    assert read(tmp_path / "mixed") == {"a.html": ["Two ."], "a.txt": ["One ."]}
+    write("corpus/c.csv", "txt_id,sentence_id,sentence_txt\nc,1,Hope M_died\n")
+    write("essays/c.txt", "Hope M_died .")
+    for folder in ("corpus", "essays"):
+        write(f"{folder}/guidelines.html", "<p>Mark each metaphor.")
+        assert list(read(tmp_path / folder)) == ["c"]

@@ -24,6 +24,7 @@ from tfmeta.tagger.material import DISTILLATION, TRAINING, VALIDATION, Data, Mat
 from tfmeta.tagger.overlap import overlap_warning
 from tfmeta.tagger.tagger import Tagger
 from tfmeta.tagger.teaching import Teacher
+from tfmeta.tagger.texts import inherited_language
 
 
 def train(
@@ -84,6 +85,7 @@ def train_recipe(
     learned = learned if fitted.is_refitted else np.setdiff1d(learned, fitted.validation)
     lineage.add([sentence for corpus in labelled for sentence in corpus.sentences], learned)
     card = make_card(learner, fitted, material) | lineage.cards
+    card |= inherited_language(start.card if start else {}, labelled)
     if valid is not None and (warning := overlap_warning(lineage.trained_on, labelled[-1])):
         card["caveats"].append(warning)
     contents = Contents(

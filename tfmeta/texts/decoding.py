@@ -16,10 +16,10 @@ BLOCK_BYTES = 2**16
 SAMPLE_BYTES = 2**18
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WESTERN = "cp1252"
+MIXED = "sloppy-windows-1252"  # ftfy's name for Windows-1252 with no gaps, from which UTF-8 can be restored
 # Given all of its encodings to choose from, chardet misreads real corpora.
 CANDIDATES = (*UNICODE, WESTERN, "mac-roman", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
 DECLARED = 0.95  # chardet's confidence in an encoding that a web page or an XML file states
-MIN_LEAD = 1.5  # how much likelier than Windows-1252 another encoding must be to cast doubt on it
 DOUBTFUL_WORD = re.compile(r"(?<!\S)\S{0,40}?(?![£€][0-9])[^\x00-\x7f\s‘’“”–—…•]\S{0,40}")
 
 
@@ -60,12 +60,12 @@ def decode_blocks(
             ) from None
         if "\0" in text:
             raise not_text(name)
-        if encoding == WESTERN and not given:
+        if encoding in (WESTERN, MIXED) and not given:
             text = mend_utf8(text)
             if notice and (words := [word[0] for word in islice(DOUBTFUL_WORD.finditer(text), 3)]):
                 notice = False
                 warn_once(
-                    f"{name} is not UTF-8. Read as Windows-1252, it has {some(map(repr, words))}. "
+                    f"{name} is not all UTF-8. Read as Windows-1252, it has {some(map(repr, words))}. "
                     "If that is wrong, name its encoding with --encoding."
                 )
         yield text
@@ -78,24 +78,21 @@ def decode_blocks(
 def choose_encoding(sample: bytes, name: object, line: int, given: str | None) -> str:
     import chardet
 
-    guesses = chardet.detect_all(
-        sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=CANDIDATES, compat_names=False
-    )
-    confidence = {guess["encoding"]: guess["confidence"] for guess in guesses}
-    best = guesses[0]["encoding"]
+    guess = chardet.detect(sample, max_bytes=len(sample), include_encodings=CANDIDATES, compat_names=False)
+    best = guess["encoding"]
     if best in UNICODE:
         return best
     if given:
         return given
     if best is None:
         raise not_text(name)
-    if confidence[best] >= DECLARED:
+    if guess["confidence"] >= DECLARED:
         return best
-    if WESTERN in confidence and (
-        confidence[best] <= MIN_LEAD * confidence[WESTERN]
-        or sample.decode(best, "replace") == sample.decode(WESTERN, "replace")
-    ):
+    if sample.decode(best, "ignore") == sample.decode(WESTERN, "replace"):
         return WESTERN
+    # Mending makes a character of every two or three bytes, so it shortens a text that is mostly UTF-8.
+    if len(sample) - len(mend_utf8(sample)) > len(sample.translate(None, bytes(range(128)))) / 3:
+        return MIXED
     try:
         sample.decode()
     except UnicodeError as error:
@@ -112,9 +109,10 @@ def warn_once(message: str) -> None:
     logger.warning(message)
 
 
-def mend_utf8(text: str) -> str:
-    import ftfy
+def mend_utf8(content: str | bytes) -> str:
+    import ftfy.bad_codecs
 
+    text = content.decode(MIXED) if isinstance(content, bytes) else content
     return ftfy.fix_encoding(text, restore_byte_a0=False, replace_lossy_sequences=False)
 
 

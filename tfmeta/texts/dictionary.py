@@ -1,11 +1,14 @@
 """Tells one word in two parts from two words."""
 
-from collections.abc import Container
 from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spellchecker import SpellChecker
 
 
 @cache
-def english_words() -> Container[str]:
+def english_words() -> "SpellChecker":
     from spellchecker import SpellChecker
 
     return SpellChecker()

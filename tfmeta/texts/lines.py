@@ -72,7 +72,7 @@ def marked(lines: list[str], ends: list[str], count: int) -> str:
     """Take the first `count` lines out of both lists, and return their text with its breaks marked."""
     texts = [line.replace(OMITTED, "").strip(BLANK) for line in lines]
     joins = find_joins(texts if texts[-1] else texts[:-1]) + [False] * 2
-    parts = []
+    parts: list[str] = []
     for number in range(count):
         line, end = lines[number], ends[number]
         if not joins[number]:
@@ -155,7 +155,7 @@ def starts_anew(line: str, following: str) -> bool:
 def describe_breaks(lines: list[str], width: int) -> list[Break]:
     breaks: list[Break] = []
     for (line, following), listed in zip(pairwise(lines), items_and_turns(lines), strict=True):
-        goes_on = bool(LAST_WORD_GOES_ON.search(line, max(len(line) - 5, 0)))
+        goes_on = bool(LAST_WORD_GOES_ON.search(line, max(len(line) - 5, 0)) or BROKEN_WORD.search(line[-2:]))
         closed = not goes_on and has_stop(line)
         full = len(line) + 1 + len(following[:width].partition(" ")[0]) > FULL * width
         capital = following[0].isupper() and not following[:20].isupper()
@@ -181,7 +181,8 @@ def is_wrapped(lines: list[str], breaks: list[Break], width: int) -> bool:
     punctuated = (
         finished or any(map(INNER_STOP.search, lines)) or any(each.closed or each.listed for each in breaks)
     )
-    if full >= 0.7 and punctuated and continuing >= 0.5:
+    careless = fmean(each.closed and each.continues for each in breaks) > 0.1  # no capital after a stop
+    if full >= 0.7 and punctuated and continuing >= 0.5 and not careless:
         return True
     if full >= 0.7 and width >= MIN_WRAP_WIDTH:
         if len(inner) < 4:
@@ -194,6 +195,6 @@ def is_wrapped(lines: list[str], breaks: list[Break], width: int) -> bool:
         and continuing >= 0.5
         and fmean(each.continues or not each.capital for each in inner) >= 0.7
         and not lines[0][0].islower()
-        and not any(each.closed and each.continues for each in breaks)
+        and not careless
         and max(map(len, runs)) < MAX_RAGGED_LINES
     )

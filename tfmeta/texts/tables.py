@@ -1,6 +1,7 @@
 """Rows of cells from delimited text and workbooks."""
 
 import csv
+import math
 import re
 import unicodedata
 import zipfile
@@ -10,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tfmeta.errors import TfmetaError, some, suggest
-from tfmeta.limits import MAX_FILE_BYTES, check_file_size
+from tfmeta.limits import MAX_FILE_BYTES, check_cells, check_file_size
 from tfmeta.texts.files import check_file, read_text
 from tfmeta.texts.isolation import run_isolated
 
@@ -107,6 +108,7 @@ def parse_workbook(path: Path) -> list[list[list[str]]]:
     with office_file(path, CalamineError), CalamineWorkbook.from_path(path) as book:
         for name in book.sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            check_cells(math.prod(sheet.end or (0,)), path)
             rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 for row in rows[top + 1 : bottom + 1]:  # a merged cell holds its value for each of its rows

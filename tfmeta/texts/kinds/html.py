@@ -10,7 +10,7 @@ from tfmeta.texts.isolation import parse_markup
 
 NOT_PROSE = """
     script, style, noscript, template, svg, math, iframe, object, canvas, audio, video, rt, del,
-    nav, aside, footer, menu, dialog, button, select, textarea, pre:has(code), pre[class], .highlight pre,
+    nav, aside, footer, menu, dialog, button, select, textarea, code,
     header:not(main header, article header, section header, :has(h1):not(:has(nav))),
     [hidden], [aria-hidden=true], [style*="display:none" i], [style*="display: none" i],
     [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog], [role=complementary],
@@ -18,7 +18,7 @@ NOT_PROSE = """
 """
 BLOCKS = """
     address, article, blockquote, caption, center, dd, details, div, dl, dt, fieldset, figcaption, figure,
-    form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, ol, p, pre, section, summary, table, td, th,
+    form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, ol, p, section, summary, table, td, th,
     tr, ul
 """
 LINE_END = "\u2028"
@@ -48,8 +48,11 @@ def html_prose(markup: str) -> str:
     for node in reversed(body.css("sup")):
         text = node.text()
         node.replace_with("" if text.lstrip().startswith("[") else raised(text))  # [1], [citation needed]
-    for node in reversed(body.css("pre")):
-        node.replace_with(PARAGRAPH_END + node.text().replace("\n", LINE_END) + PARAGRAPH_END)
+    # Preformatted text is code, unless it is nearly all there is, as in a mailing list's archive.
+    preformatted = body.css("pre")
+    is_prose = sum(len(node.text()) for node in preformatted) > 0.8 * len(body.text())
+    for node in reversed(preformatted):
+        node.replace_with(PARAGRAPH_END + node.text().replace("\n", LINE_END) * is_prose + PARAGRAPH_END)
     for node in body.css("br"):
         node.replace_with(LINE_END)
     for node in body.css(BLOCKS):

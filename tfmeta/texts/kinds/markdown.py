@@ -21,7 +21,7 @@ FRONT_MATTER = re.compile(
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 # Extensions that the parser leaves in the text: a footnote's mark or label, a task's box, a bare address.
 NOT_PROSE = re.compile(r"\[\^[^\]\s]{1,40}\]:?|^\[[ xX]\] |(?<!\S)https?://\S+")
-LINE_END = re.compile(r"\n|\r(?!\n)")
+LINE_END = re.compile(r"\r\n?|\n")
 LINK_END = re.compile(r"\](?:\((?:[^()]|\([^()]*+\))*+\)|\[[^\]]*+\])?")
 
 
@@ -96,6 +96,7 @@ class Prose:
         pattern = written if isinstance(written, re.Pattern) else None
         if pattern and (match := pattern.search(self.source, self.position, self.end)):
             start, self.position = match.span()
+            read = match[0] if read == "\n" else read
         elif isinstance(written, str) and (start := self.source.find(written, self.position, self.end)) >= 0:
             self.position = start + len(written)
         else:  # the parser respelled it, as it does an escaped bar in a table, so its words are placed singly
