@@ -11,10 +11,10 @@ from measuring import Measured, run_python, run_tfmeta, write_sample
 from peers.floors import read_rows
 
 import tfmeta
+from tfmeta.analysis.statistics import CorpusStatistics
 from tfmeta.corpus.running_text import split_text
 from tfmeta.reports.writers import write_tagged
 from tfmeta.runtime import start_tensorflow
-from tfmeta.scoring.statistics import Census
 
 FLOORS = Path(__file__).parent / "peers" / "floors.py"
 BUNDLED = "bundled"
@@ -130,7 +130,7 @@ class Case:
         if door == "cli":
             measured = run_tfmeta("inspect", path)
         else:
-            measured = timed(lambda: Census(tfmeta.read_corpus(path)).describe([]))
+            measured = timed(lambda: CorpusStatistics(tfmeta.read_corpus(path)).describe([]))
         return self.reading(door, measured, *path.parent.glob("*.csv"))
 
     def score(self, door):

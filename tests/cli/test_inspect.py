@@ -40,7 +40,7 @@ def test_every_token_and_mark_is_counted(corpus):
     found = inspect(corpus)
     assert [found[key] for key in ("texts", "sentences", "tokens", "metaphors")] == [5, 6, 34, 8]
     assert (found["source"], found["words"], found["metaphor_types"]) == ("marks", "all", 7)
-    assert found["per_100_words"] == pytest.approx(800 / 34)
+    assert found["per_100_words"] == pytest.approx(800 / 28)  # six tokens are full stops
     assert found["count_per_text"] == pytest.approx({"mean": 1.6, "sd": stats.tstd([4, 2, 0, 1, 1])})
     assert (found["misspelled"], found["by_pos"]["other"]) == (1, 1)
     assert found["frequent"][0] == {"word": "climb", "count": 2, "in_prompt": True}
@@ -59,7 +59,7 @@ def test_rates_are_compared_by_welchs_test_without_missing_values(corpus):
         "Low": 2,
         "": 1,
     }
-    expected = stats.ttest_ind([0, 100 / 8], [400 / 12, 200 / 7], equal_var=False)
+    expected = stats.ttest_ind([0, 100 / 7], [400 / 10, 200 / 6], equal_var=False)
     assert (found["tests"]["level"]["statistic"], found["tests"]["level"]["p"]) == pytest.approx(
         tuple(expected)
     )
@@ -100,6 +100,15 @@ def test_an_unlabelled_corpus_has_sizes_but_no_count_of_metaphors(corpus):
     found = inspect(corpus, "--by", "level")
     assert (found["tokens"], found["metaphors"], found["source"]) == (34, None, "unlabelled")
     assert "--model" in run(corpus, "--by", "level", "--out", corpus / "out").stderr
+
+
+def test_any_number_of_words_is_listed_and_three_groups_are_compared_in_pairs():
+    found = inspect("--by", "l1", "--top", "25")
+    assert {len(summary["frequent"]) for summary in [found, *found["groups"]["l1"].values()]} == {25}
+    assert len(found["tests"]["l1"]["pairs"]) == 3
+    shown = run("--by", "l1", "--top", "25").stdout
+    last = found["groups"]["l1"]["ARA"]["frequent"][-1]
+    assert f"{last['word']} {last['count']}" in shown and "p (Holm)" in shown
 
 
 def test_an_unknown_field_is_refused(corpus):

@@ -38,6 +38,12 @@ logger = logging.getLogger(__name__)
     show_default=True,
     help="Welch's t-test and ANOVA, or the classic ones, which assume equal variances.",
 )
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many of the most frequent metaphorical words to list.  [default: 10; 5 in a table of groups]",
+)
 @partial(model_options, default="count the corpus's marks")
 @meta_option
 @click.option(
@@ -56,6 +62,7 @@ def command(
     by: list[str],
     measure: str,
     test: str,
+    top: int | None,
     model: dict[str, Any],
     meta: dict[str, str],
     words: str | None,
@@ -67,12 +74,12 @@ def command(
 
     Without PATH it describes the demo corpus. With --model it counts predictions.
     """
+    from tfmeta.analysis.statistics import FREQUENT_WORDS, CorpusStatistics
     from tfmeta.corpus import read_corpus
     from tfmeta.corpus.metadata import require_fields
     from tfmeta.corpus.sources import read_any
     from tfmeta.reports.console import print_json
-    from tfmeta.reports.statistics import print_statistics, write_texts
-    from tfmeta.scoring.statistics import Census
+    from tfmeta.reports.statistics import GROUP_WORDS, print_statistics, write_texts
 
     if not model["path"] and (meta or any(model.values())):
         raise TfmetaError(
@@ -85,13 +92,14 @@ def command(
         from tfmeta.tagger import load
 
         tagger = load(**model)
-        census = Census(corpus, words or "content", tagger.probabilities(corpus, meta) >= tagger.threshold)
+        predicted = tagger.probabilities(corpus, meta) >= tagger.threshold
+        counts = CorpusStatistics(corpus, words or "content", predicted)
     else:
-        census = Census(corpus, words or "all")
-    statistics = census.describe(fields, measure, test)
+        counts = CorpusStatistics(corpus, words or "all")
+    statistics = counts.describe(fields, measure, test, top or FREQUENT_WORDS)
     if out:
-        logger.info("Wrote %s.", write_texts(census, out))
+        logger.info("Wrote %s.", write_texts(counts, out))
     if as_json:
         print_json(statistics)
     else:
-        print_statistics(statistics)
+        print_statistics(statistics, top or GROUP_WORDS)

@@ -4,22 +4,22 @@ import csv
 from pathlib import Path
 from typing import Any
 
+from tfmeta.analysis.statistics import TEXT_COLUMNS, CorpusStatistics
+from tfmeta.analysis.tables import Table, table_rows
 from tfmeta.corpus.cells import guard
-from tfmeta.corpus.metadata import field_names
 from tfmeta.errors import TfmetaError
 from tfmeta.reports.console import WORDS, format_p, percent, print_table, printable
 from tfmeta.reports.scores import name_values
-from tfmeta.scoring.statistics import Census
 from tfmeta.storage import atomic_file
 
 Summary = dict[str, Any]
 
+GROUP_WORDS = 5
 MEASURES = {"rate": "metaphors per 100 words of each text", "count": "metaphors per text"}
-TEXT_COLUMNS = ("text_id", "source", "words", "sentences", "tokens")
-COUNT_COLUMNS = ("judged_tokens", "metaphors", "metaphor_types", "per_100_words", "misspelled")
 
 
-def print_statistics(statistics: Summary) -> None:
+def print_statistics(statistics: Summary, top: int = GROUP_WORDS) -> None:
+    """Print what `CorpusStatistics.describe` returns, with at most `top` words for each group."""
     noun = "Predicted metaphors" if statistics["source"] == "predicted" else "Metaphors"
     counted = (
         "Unlabelled" if statistics["metaphors"] is None else f"{noun} among {WORDS[statistics['words']]}"
@@ -36,34 +36,34 @@ def print_statistics(statistics: Summary) -> None:
         named = name_values(groups)
         _print_summaries(field, named, noun)
         if metaphors:
-            frequent = [(value, _frequent(summary, 5)) for value, summary in named.items()]
+            frequent = [(value, _frequent(summary, top)) for value, summary in named.items()]
             known = any(word["in_prompt"] for summary in named.values() for word in summary["frequent"])
             print_table((field, "Most frequent" + " (* in the prompt)" * known), frequent, labels=2)
         if "tests" in statistics:
             print(printable(f"{field}: {_test(statistics['tests'][field], len(groups))}") + "\n")
+            if pairs := statistics["tests"][field].get("pairs"):
+                print_table(("Pair", "t", "df", "p (Holm)", "Cohen's d"), map(_pair, pairs))
     for caveat in statistics["caveats"]:
         print(caveat)
 
 
-def write_texts(census: Census, folder: Path) -> Path:
+def write_texts(statistics: CorpusStatistics, folder: Path) -> Path:
     """Write `texts.csv`. It replaces an earlier one, but no other file of that name."""
     path = folder / "texts.csv"
     if path.exists() and not path.read_bytes().startswith(",".join(TEXT_COLUMNS).encode("utf-8-sig")):
         raise TfmetaError(f"{path} was not written by `tfmeta inspect`. Move it, or choose another --out.")
-    texts = census.corpus.texts
-    columns, fields = TEXT_COLUMNS + COUNT_COLUMNS, field_names(census.corpus)
-    counted = {"source": census.source, "words": census.words}
-    # The byte order mark tells a spreadsheet that this is UTF-8.
-    with atomic_file(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
-        table = csv.writer(stream)
-        table.writerow(
-            [*columns, *(guard(f"metadata_{name}" if name in columns else name) for name in fields)]
-        )
-        for index, text in enumerate(texts):
-            row = census.summary([index]) | {"text_id": guard(text.id)} | counted
-            metadata = [guard(text.metadata.get(field, "")) for field in fields]
-            table.writerow([*map(row.get, columns), *metadata])
+    with atomic_file(path) as draft:
+        write_csv(draft, statistics.texts_table())
     return path
+
+
+def write_csv(path: Path, table: Table) -> None:
+    """Write a table so that a spreadsheet takes its text for text."""
+    # The byte order mark tells a spreadsheet that this is UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerows(
+            [guard(cell) if isinstance(cell, str) else cell for cell in row] for row in table_rows(table)
+        )
 
 
 def _print_summaries(heading: str, summaries: dict[str, Summary], noun: str) -> None:
@@ -91,6 +91,11 @@ def _figure(value: float | None, decimals: int = 2) -> str:
 def _frequent(summary: Summary, most: int | None = None) -> str:
     words = summary["frequent"][:most]
     return ", ".join(f"{word['word']}{'*' * bool(word['in_prompt'])} {word['count']}" for word in words)
+
+
+def _pair(test: Summary) -> tuple[str, ...]:
+    figures = _figure(test["statistic"]), _figure(test["df"][0], 1), format_p(test["p"])
+    return " minus ".join(test["groups"]), *figures, _figure(test["effect"])
 
 
 def _test(test: Summary, groups: int) -> str:

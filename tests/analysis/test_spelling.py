@@ -1,6 +1,4 @@
-from spellchecker import SpellChecker
-
-from tfmeta.scoring.spelling import english_words, misspellings
+from tfmeta.analysis.spelling import misspellings
 
 
 def test_british_and_american_spellings_are_both_right():
@@ -17,7 +15,3 @@ def test_british_and_american_spellings_are_both_right():
         "3rd",
     ]
     assert misspellings([*right, "streem", "colourr"]) == {"streem", "colourr"}
-
-
-def test_the_word_list_is_that_of_pyspellchecker():
-    assert english_words() == set(SpellChecker())

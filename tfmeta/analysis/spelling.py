@@ -1,10 +1,10 @@
 """Which words an English dictionary lacks."""
 
-import gzip
-import pkgutil
 import re
 from collections.abc import Iterable
 from functools import cache
+
+from spellchecker import SpellChecker
 
 # The dictionary is American. These turn the regular British spellings into its own.
 AMERICAN = (
@@ -18,15 +18,13 @@ AMERICAN = (
 
 
 @cache
-def english_words() -> frozenset[str]:
-    """The keys of pyspellchecker's table of counts, without the ranking that its loader prepares."""
-    counts = gzip.decompress(pkgutil.get_data("spellchecker", "resources/en.json.gz") or b"").decode()
-    return frozenset(counts.lower().split('"')[1::2])
+def english_dictionary() -> SpellChecker:
+    return SpellChecker(language="en")
 
 
 def misspellings(forms: Iterable[str]) -> set[str]:
     """Return the lower-case forms that are neither American nor British English. Only letters are judged."""
-    dictionary = english_words()
+    dictionary = english_dictionary()
     return {
         form
         for form in set(forms)

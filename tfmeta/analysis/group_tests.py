@@ -1,9 +1,16 @@
 """Do groups of texts differ? A t-test for two groups, a one-way ANOVA for more."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
 
 import numpy as np
+
+from tfmeta.scoring.comparison import holm
+
+# Beyond this, pairs are too many to read.
+MAX_PAIRED_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,15 @@ def compare_groups(samples: Mapping[str, np.ndarray], equal_variances: bool = Fa
             f'the texts of "{constant[0]}" all have the same figure, which only --test student can take'
         )
     return _anova(samples, equal_variances)
+
+
+def compare_pairs(samples: Mapping[str, np.ndarray], equal_variances: bool = False) -> list[dict[str, Any]]:
+    """Return the t-test of each pair of groups that has one, with p corrected by Holm's method."""
+    names = [name for name, sample in samples.items() if len(sample) > 1]
+    pairs = combinations(names if len(names) <= MAX_PAIRED_GROUPS else (), 2)
+    results = (compare_groups({name: samples[name] for name in pair}, equal_variances) for pair in pairs)
+    tests = [test for test in results if isinstance(test, GroupTest)]
+    return [asdict(test) | {"p": p} for test, p in zip(tests, holm([test.p for test in tests]), strict=True)]
 
 
 def _t_test(samples: Mapping[str, np.ndarray], equal_variances: bool) -> GroupTest:

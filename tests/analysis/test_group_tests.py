@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tfmeta.scoring.group_tests import NoTest, compare_groups
+from tfmeta.analysis.group_tests import NoTest, compare_groups, compare_pairs
 
 
 def sample(size, mean, deviation):
@@ -39,3 +39,11 @@ def test_anova_reports_the_degrees_of_freedom_behind_its_p(equal_variances):
 )
 def test_an_undefined_test_gives_a_reason_and_no_number(samples):
     assert isinstance(compare_groups({name: np.array(values) for name, values in samples.items()}), NoTest)
+
+
+def test_pairs_are_t_tests_corrected_by_holms_method():
+    samples = {"a": sample(9, 5, 3), "b": sample(20, 9, 1), "c": sample(6, 6, 2), "alone": np.array([99])}
+    pairs = compare_pairs(samples)
+    assert [pair["groups"] for pair in pairs] == [["a", "b"], ["a", "c"], ["b", "c"]]
+    plain = [stats.ttest_ind(*map(samples.get, pair["groups"]), equal_var=False).pvalue for pair in pairs]
+    assert [pair["p"] for pair in pairs] == pytest.approx([3 * plain[0], plain[1], 2 * plain[2]])

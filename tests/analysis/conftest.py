@@ -1,0 +1,3 @@
+from tests.scoring.conftest import make_corpus
+
+__all__ = ["make_corpus"]
