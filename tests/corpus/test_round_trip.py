@@ -67,7 +67,7 @@ def csv_text(rows, **dialect):
 @given(sentences=SENTENCES, text_id=WORDS, delimiter=st.sampled_from(",;\t"))
 def test_corrected_csv(sentences, text_id, delimiter, write):
     header, *rows = csv.reader(io.StringIO(written(sentences, "csv", text_id)))
-    accepted = [header, *([*row[:-1], row[-2]] for row in rows)]
+    accepted = [header, *([*row[:8], row[7], *row[9:]] for row in rows)]
     corpus = read_corpus(write("a.csv", csv_text(accepted, delimiter=delimiter)))
     assert (corpus.texts[0].id, pairs_of(corpus)) == (text_id, sentences)
 

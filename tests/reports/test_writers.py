@@ -52,7 +52,8 @@ def test_jsonl_has_offsets_into_the_text_or_into_the_joined_words():
     running, tokenised = map(json.loads, written([RUNNING, tagged(["Café", "prices"])], "jsonl").splitlines())
     assert (running["text_id"], running["sentence_id"], running["words"]) == ("essay", "1", "content")
     faded = {"text": "faded", "start": 9, "end": 14, "probability": 0.875, "metaphor": True, "label": None}
-    assert running["tokens"][1] == faded
+    assert 0 < running["tokens"][1].pop("novelty") < 1
+    assert running["tokens"][1] == faded | {"lemma": "fade", "word_class": "verb", "domain": "DARKNESS"}
     assert ["Café prices"[token["start"] : token["end"]] for token in tokenised["tokens"]] == [
         "Café",
         "prices",
@@ -61,13 +62,14 @@ def test_jsonl_has_offsets_into_the_text_or_into_the_joined_words():
 
 def test_csv_keeps_a_formula_as_text_and_the_label_empty():
     header, _, formula, *_ = written([TRICKY], "csv").splitlines()
-    assert header == "text_id,sentence_id,position,token,start,end,probability,metaphor,label"
-    assert formula == "<b>a</b>,1,2,'=1+1,38,42,0.875000,1,"
+    own = "text_id,sentence_id,position,token,start,end,probability,metaphor,label"
+    assert header == own + ",lemma,word_class,domain,novelty"
+    assert formula.startswith("<b>a</b>,1,2,'=1+1,38,42,0.875000,1,,'=1+1,")
 
 
 def test_a_reviewed_csv_reads_back_with_its_words_and_only_the_reviewed_labels(tmp_path):
     rows = list(csv.reader(io.StringIO(written([TRICKY], "csv"))))
-    rows[1][-1] = "1"
+    rows[1][rows[0].index("label")] = "1"
     with (tmp_path / "reviewed.csv").open("w", newline="") as stream:
         csv.writer(stream).writerows(rows)
     (sentence,) = read_corpus(tmp_path / "reviewed.csv").sentences
@@ -111,7 +113,7 @@ def test_an_answer_covers_the_tracks_list():
 def test_the_page_is_self_contained_and_shaded():
     page = written([RUNNING, TRICKY], "html")
     assert not re.search(r"<script|<link|src=|url\(|<b>", page)
-    assert '</span> <mark style="--p:88%" title="88%">faded</mark>.</p>' in page
+    assert '</span> <mark style="--p:88%" title="88%, DARKNESS">faded</mark>.</p>' in page
     assert "1 of 3 tokens marked" in page
     assert "--words content" in page
 

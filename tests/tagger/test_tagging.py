@@ -109,7 +109,8 @@ def test_a_corrected_csv_trains_a_model_and_is_not_overwritten(run, tmp_path):
     arguments = "tag", "-", "--meta", "l1=ITA", "--out", out
     run(*arguments, input="We see the point. =1+1 is two.")
     header, first, second, *rest = out.read_text(encoding="utf-8-sig").splitlines()
-    out.write_text("\n".join([header, first + "0", second + "1", *rest]))
+    # The label is the first empty cell.
+    out.write_text("\n".join([header, first.replace(",,", ",0,", 1), second.replace(",,", ",1,", 1), *rest]))
     assert "--overwrite" in run(*arguments, input="Other text.", status=2)
     run("train", "--data", out, "--epochs", 1, "--set", "embedding_size=2", "--out", tmp_path / "model")
     assert tfmeta.load(tmp_path / "model").card["data"][0]["sentences"] == 1

@@ -15,7 +15,10 @@ from tfmeta.texts.files import read_json_lines
 from tfmeta.texts.tables import column_name
 
 # The table's own columns. The text's fields follow them.
-COLUMNS = ("text_id", "sentence_id", "position", "token", "start", "end", "probability", "metaphor", "label")
+COLUMNS = (
+    *("text_id", "sentence_id", "position", "token", "start", "end", "probability", "metaphor", "label"),
+    *("lemma", "word_class", "domain", "novelty"),
+)
 FIELD_PREFIX = "metadata_"
 
 Token = tuple[str, int, tuple[int, int] | None]

@@ -17,8 +17,19 @@ def json_lines(sentences: Iterable[TaggedSentence], output: Output) -> Iterator[
             "metadata": dict(tagged.metadata),
             "words": output.words,
             "tokens": [
-                {"text": text, "start": start, "end": end, "probability": p, "metaphor": mark, "label": label}
-                for text, (start, end), p, mark, label in tokens(tagged)
+                {
+                    "text": text,
+                    "start": start,
+                    "end": end,
+                    "probability": p,
+                    "metaphor": mark,
+                    "label": label,
+                    "lemma": lemma,
+                    "word_class": word_class,
+                    "domain": domain,
+                    "novelty": novelty,
+                }
+                for text, (start, end), p, mark, label, (lemma, word_class, domain, novelty) in tokens(tagged)
             ],
         }
         yield to_json(line).decode() + "\n"

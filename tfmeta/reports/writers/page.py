@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from tfmeta.analysis.annotations import annotate
 from tfmeta.corpus.pos import is_content_word
 from tfmeta.corpus.tagged import TaggedSentence, spaces
 from tfmeta.reports.console import WORDS
@@ -10,6 +11,8 @@ from tfmeta.reports.writers import Output
 from tfmeta.reports.writers.parts import by_text
 
 MIN_SHADED_PROBABILITY = 0.05
+# The text before a word, the word, its probability in percent, its mark and its source domain.
+ShadedWord = tuple[str, str, int, bool, str | None]
 
 
 def shaded_page(sentences: Iterable[TaggedSentence], output: Output) -> Iterator[str]:
@@ -22,13 +25,15 @@ def shaded_page(sentences: Iterable[TaggedSentence], output: Output) -> Iterator
     return iter(page)
 
 
-def shaded(tagged: TaggedSentence, words: str) -> tuple[list[tuple[str, str, int, bool]], str, int]:
-    """Return the shaded words (text before, word, percentage, mark), the text after them, and the length."""
+def shaded(tagged: TaggedSentence, words: str) -> tuple[list[ShadedWord], str, int]:
+    """Return the shaded words, the text after them, and the sentence's length."""
     found, plain, sentence = [], "", tagged.sentence
     columns = spaces(sentence), sentence.words, tagged.probabilities, tagged.metaphors
+    annotations = annotate(sentence.words) if any(tagged.metaphors) else []
     for position, (space, word, probability, metaphor) in enumerate(zip(*columns, strict=True)):
         if metaphor or (probability >= MIN_SHADED_PROBABILITY and can_be_marked(word, position, words)):
-            found.append((plain + space, word, round(100 * probability), metaphor))
+            domain = annotations[position].domain if metaphor else None
+            found.append((plain + space, word, round(100 * probability), metaphor, domain))
             plain = ""
         else:
             plain += space + word

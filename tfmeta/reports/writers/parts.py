@@ -8,20 +8,21 @@ from operator import attrgetter
 
 import numpy as np
 
+from tfmeta.analysis.annotations import Annotation, annotate
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.corpus.tagged import TaggedSentence, spans
 
 DECIMALS = 6
+# A word, its offsets, its probability, the model's mark, the input's label and its annotation.
+Token = tuple[str, tuple[int, int], float, bool, int | None, Annotation]
 
 
-def tokens(tagged: TaggedSentence) -> Iterator[tuple[str, tuple[int, int], float, bool, int | None]]:
-    """Yield each word with its offsets, its probability, the model's mark and the input's label."""
+def tokens(tagged: TaggedSentence) -> Iterator[Token]:
     sentence = tagged.sentence
     probabilities = np.array(tagged.probabilities, float).round(DECIMALS).tolist()
     labels = [None if label == UNLABELLED else label for label in sentence.labels]
-    return zip(
-        sentence.words, spans(sentence), probabilities, map(bool, tagged.metaphors), labels, strict=True
-    )
+    columns = spans(sentence), probabilities, map(bool, tagged.metaphors), labels, annotate(sentence.words)
+    return zip(sentence.words, *columns, strict=True)
 
 
 def by_text(sentences: Iterable[TaggedSentence]) -> Iterator[tuple[str, Iterator[TaggedSentence]]]:

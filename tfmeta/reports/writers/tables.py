@@ -26,8 +26,8 @@ def rows(
     ids = text(tagged.text_id), text(tagged.sentence.id)
     metadata = [text(tagged.metadata.get(field, "")) for field in fields]
     return [
-        (*ids, position, text(word), start, end, number(probability), int(mark), label, *metadata)
-        for position, (word, (start, end), probability, mark, label) in enumerate(tokens(tagged), 1)
+        (*ids, position, text(word), *span, number(p), int(mark), label, text(lemma), *rest, *metadata)
+        for position, (word, span, p, mark, label, (lemma, *rest)) in enumerate(tokens(tagged), 1)
     ]
 
 
