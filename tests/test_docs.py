@@ -125,13 +125,13 @@ def review(path):
     """Do what the reader is asked to."""
     header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *([*row[:-1], int(len(row[3]) > 6)] for row in rows)])
+        csv.writer(file).writerows([header, *([*row[:8], int(len(row[3]) > 6), *row[9:]] for row in rows)])
 
 
 def run_line(line):
     """Only what needs a shell gets one, as a new process would import TensorFlow again."""
     if line.startswith("# Put 1 or 0"):
-        review(Path("review.csv"))
+        review(Path("findings/sample.csv" if "sample.csv" in line else "review.csv"))
     elif line.startswith("tfmeta ") and not SHELL_SIGNS.search(line):
         done = CliRunner().invoke(tfmeta, shlex.split(line, comments=True)[1:], catch_exceptions=False)
         assert done.exit_code == 0, (line, done.stderr)
@@ -166,9 +166,14 @@ def test_the_examples_of_training_and_tagging_run(tmp_path, monkeypatch, capsys,
         ("corpora.md", ["Saved my-model", "fast + l1"], "my-model/model.json"),
         ("vectors.md", ["trained with", "Cross-validation on vua"], "essays.bin"),
         ("statistics.md", ['"comparison"', "Student's t-test", "Predicted metaphors"], "counts/texts.csv"),
+        (
+            "tutorial-study.md",
+            ["By proficiency", "The topic", "Corrected by a review of 200"],
+            "final/*.xlsx",
+        ),
         ("install.md", ["version", "--folds"], "*"),
     ],
-    ids=["experiments", "corpora", "vectors", "statistics", "install"],
+    ids=["experiments", "corpora", "vectors", "statistics", "tutorial-study", "install"],
 )
 def test_the_examples_run_with_a_tiny_preset(page, printed, written, home, workers, monkeypatch, capsys):
     (home / "tiny.toml").write_text(TINY)

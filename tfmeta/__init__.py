@@ -7,14 +7,16 @@ from tfmeta.errors import TfmetaError
 
 if TYPE_CHECKING:
     from tfmeta.corpus import read_corpus
+    from tfmeta.reports.corpus import report
     from tfmeta.serving.exporting import export
     from tfmeta.studies.cross_validation import cross_validate
     from tfmeta.tagger import Tagger, load, train
 
-__all__ = ["Tagger", "TfmetaError", "cross_validate", "export", "load", "read_corpus", "train"]
+__all__ = ["Tagger", "TfmetaError", "cross_validate", "export", "load", "read_corpus", "report", "train"]
 
 _MODULES = {
     "read_corpus": "corpus",
+    "report": "reports.corpus",
     "cross_validate": "studies.cross_validation",
     "export": "serving.exporting",
     **dict.fromkeys(("Tagger", "load", "train"), "tagger"),

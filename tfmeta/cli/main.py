@@ -13,7 +13,10 @@ import click
 from tfmeta.errors import TfmetaError, suggest
 from tfmeta.reports.console import printable
 
-COMMANDS = ("cv", "train", "evaluate", "tag", "score", "inspect", "experiment", "export", "vectors", "fetch")
+COMMANDS = (
+    *("cv", "train", "evaluate", "tag", "score", "inspect", "report"),
+    *("experiment", "export", "vectors", "fetch"),
+)
 
 
 class Commands(click.Group):

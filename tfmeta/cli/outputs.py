@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,16 +28,28 @@ def check_out(
 
     `paths`, `reading` and `model` are the command's arguments of those names.
     """
-    if not out.is_file():
+    check_outs([out], overwrite, paths, reading, model or {})
+
+
+def check_outs(
+    outs: Sequence[Path],
+    overwrite: bool,
+    paths: Sequence[str],
+    reading: Mapping[str, Any],
+    model: Mapping[str, Any],
+    others: Sequence[Path | None] = (),
+) -> None:
+    """Do as `check_out` for several files. `others` are the command's further inputs."""
+    existing = {out: out.stat() for out in outs if out.is_file()}
+    if not existing:
         return
-    status = out.stat()
-    for source in inputs(paths, reading, model or {}):
+    for source in chain(filter(None, others), inputs(paths, reading, model)):
         with suppress(OSError, ValueError):
             same = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).expanduser().stat()
-            if os.path.samestat(status, same):
-                raise TfmetaError(f"{out} is an input, which would be lost. Choose another --out.")
+            if lost := [out for out, status in existing.items() if os.path.samestat(status, same)]:
+                raise TfmetaError(f"{lost[0]} is an input, which would be lost. Choose another --out.")
     if not overwrite:
-        raise TfmetaError(f"{out} exists. Add --overwrite to replace it.")
+        raise TfmetaError(f"{next(iter(existing))} exists. Add --overwrite to replace it.")
 
 
 def inputs(

@@ -1,0 +1,102 @@
+"""A corpus with the marks to analyse: its own labels, a model's predictions, or `tag`'s saved output."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfmeta.analysis.statistics import are_content_words
+from tfmeta.corpus.cells import unguard
+from tfmeta.corpus.formats import corpus_format
+from tfmeta.corpus.formats.corrected import saved_rows
+from tfmeta.corpus.formats.tables import parse_whole_number
+from tfmeta.corpus.labels import parse_label
+from tfmeta.corpus.model import UNLABELLED, Corpus
+from tfmeta.corpus.tagged import TaggedSentence
+from tfmeta.errors import TfmetaError, some
+from tfmeta.texts.files import read_json_lines, read_start
+
+logger = logging.getLogger(__name__)
+
+# A sentence's text id and id, and the probability and the mark of each of its tokens.
+SavedSentence = tuple[tuple[str, str], list[tuple[Any, Any]]]
+
+
+@dataclass(frozen=True)
+class MarkedCorpus:
+    corpus: Corpus
+    # The words that can be marked: "content" or "all".
+    words: str
+    # A value per token. Without `predicted`, the corpus's labels are the marks.
+    predicted: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+
+
+def from_tagged(corpus: Corpus, sentences: Iterable[TaggedSentence], words: str) -> MarkedCorpus:
+    """Collect a tagger's output. A text that it skipped leaves the corpus."""
+    tagged_ids, marks, probabilities = set(), list[bool](), list[float]()
+    for tagged in sentences:
+        tagged_ids.add(tagged.text_id)
+        marks += tagged.metaphors
+        probabilities += tagged.probabilities
+    if len(marks) < len(corpus.words):
+        skipped = some(text.id for text in corpus.texts if text.sentences and text.id not in tagged_ids)
+        texts = tuple(text for text in corpus.texts if text.id in tagged_ids)
+        corpus = replace(corpus, texts=texts, caveats=(*corpus.caveats, f"The model skipped {skipped}."))
+    return MarkedCorpus(corpus, words, np.array(marks, bool), np.array(probabilities))
+
+
+def is_saved_output(path: Path) -> bool:
+    """Tell whether a file was written by `tag` and still holds its predictions."""
+    name = corpus_format(path) if path.is_file() else None
+    if name == "corrected-jsonl":
+        return '"metaphor"' in (start := read_start(path)) and '"probability"' in start
+    return name == "corrected" and {"metaphor", "probability"} <= next(saved_rows(path))[1].keys()
+
+
+def from_saved(corpus: Corpus, paths: Sequence[Path], words: str | None) -> MarkedCorpus:
+    """Add their predictions to the corpus that `tag`'s files were read as. A label overrules a prediction."""
+    saved = dict(sentence for path in paths for sentence in _saved_sentences(path))
+    ids = ((text.id, sentence.id) for text in corpus.texts for sentence in text.sentences)
+    try:
+        probabilities, marks = np.array([cells for key in ids for cells in saved[key]], float).T
+    except KeyError:
+        raise TfmetaError(f"The files {corpus.name} share a text id. Tag their texts in one run.") from None
+    except (TypeError, ValueError):
+        probabilities = marks = np.array([np.nan])
+    if not ((probabilities >= 0) & (probabilities <= 1) & np.isin(marks, (0, 1))).all():
+        raise TfmetaError(f"A probability or a mark in {corpus.name} is damaged. Run `tfmeta tag` again.")
+    saved_words = "content" if are_content_words(corpus, np.flatnonzero(marks)).all() else "all"
+    if words == "all" and saved_words == "content":
+        raise TfmetaError(f"{corpus.name} marks content words only. Tag the texts again with --words all.")
+    is_labelled = corpus.labels != UNLABELLED
+    if is_labelled[marks == 1].all() and np.logical_or.reduceat(is_labelled, corpus.starts).all():
+        logger.info(f"{corpus.name} is labelled throughout, so its labels are counted.")
+        return MarkedCorpus(corpus, words or saved_words, None, probabilities)
+    if is_labelled.any():
+        logger.info(f"{is_labelled.sum():,} words have a label, which takes the place of the model's mark.")
+    predicted = np.where(is_labelled, corpus.labels, marks) == 1
+    return MarkedCorpus(corpus, words or saved_words, predicted, probabilities)
+
+
+def _saved_sentences(path: Path) -> Iterator[SavedSentence]:
+    """The corpus reader has checked the file's form, but ignores these two columns."""
+    if corpus_format(path) == "corrected-jsonl":
+        for _, line in read_json_lines(path):
+            tokens = [(token.get("probability"), token.get("metaphor")) for token in line["tokens"]]
+            yield _ids(str(line["text_id"]), str(line["sentence_id"])), tokens
+        return
+    rows: dict[tuple[str, str], dict[int, tuple[str, int]]] = {}
+    for where, row in saved_rows(path):
+        sentence = rows.setdefault(_ids(unguard(row["text_id"]), unguard(row["sentence_id"])), {})
+        # A spreadsheet may have saved the probability with a decimal comma.
+        cells = row["probability"].replace(",", "."), parse_label(row["metaphor"], where)
+        sentence[parse_whole_number(row["position"], "position", where)] = cells
+    yield from ((ids, [tokens[place] for place in sorted(tokens)]) for ids, tokens in rows.items())
+
+
+def _ids(text_id: str, sentence_id: str) -> tuple[str, str]:
+    return text_id.strip(), sentence_id.strip().removesuffix(".0")
