@@ -26,7 +26,6 @@ LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x
 
 INVISIBLE = rf"[\xad\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff{OMITTED}]"
 RAISED_NUMBERS = rf"[{SUPERSCRIPTS}]++ (?: [,–⁻-][ ]?[{SUPERSCRIPTS}]++ )*+"
-# Each branch starts with its rare character and then looks back, which keeps the search quick.
 UNREAD = re.compile(
     rf"""
       {INVISIBLE}++
@@ -43,8 +42,10 @@ UNREAD = re.compile(
     """,
     re.VERBOSE,
 )
-MAY_BE_UNREAD = re.compile(
-    rf"[\[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff{OMITTED}{SUPERSCRIPTS}]|[.!?][\"”’)]?[0-9]"
+# Where `UNREAD` is tried. A pattern that starts with one set of characters is found far more quickly.
+CANDIDATE = re.compile(
+    rf"[0-9\[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff{OMITTED}{SUPERSCRIPTS}]"
+    r"""(?:(?<![0-9])|(?<=[.!?"”’)].))"""
 )
 LAST_LETTERS, FIRST_LETTERS = re.compile(r"[A-Za-z]*\Z"), re.compile(r"[A-Za-z]{0,30}")
 
@@ -69,19 +70,22 @@ class Omissions:
 
 def clean(text: str) -> tuple[str, Omissions | None]:
     """Leave out invisible characters and footnote numbers, and make full-width characters plain."""
-    omissions = None
-    if MAY_BE_UNREAD.search(text):
-        kept, position, omissions = [], 0, Omissions([], [0])
-        for match in UNREAD.finditer(text):
-            if match[0] != "\u200b" or splits_a_word(text, match.start()):
-                kept.append(text[position : match.start()])
-                omissions.places.append(match.start() - omissions.totals[-1])
-                omissions.totals.append(omissions.totals[-1] + len(match[0]))
-                position = match.end()
-        text = "".join(kept) + text[position:]
+    kept, position, omissions = [], 0, Omissions([], [0])
+    while candidate := CANDIDATE.search(text, position):
+        at = candidate.start()
+        match = UNREAD.match(text, at)
+        if match and (match[0] != "\u200b" or splits_a_word(text, at)):
+            omissions.places.append(at - omissions.totals[-1])
+            omissions.totals.append(omissions.totals[-1] + len(match[0]))
+            kept.append(text[position:at])
+            position = match.end()
+        else:
+            kept.append(text[position : at + 1])
+            position = at + 1
+    text = "".join(kept) + text[position:]
     if not text.isascii():
         text = NOT_PLAIN.sub(lambda match: match[0].translate(PLAIN), text)
-    return text, omissions
+    return text, omissions if omissions.places else None
 
 
 def splits_a_word(text: str, at: int) -> bool:

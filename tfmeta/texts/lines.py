@@ -10,7 +10,7 @@ from tfmeta.texts.characters import OMITTED, PARAGRAPH_END
 from tfmeta.texts.dictionary import is_one_word, is_word
 
 BULLETS = "•‣⁃⁌⁍■-◿★☆➢-➤"
-BREAK = re.compile(rf"(\r{{0,2}}\n|\r|{PARAGRAPH_END})")
+BREAK = re.compile(rf"([\r\n{PARAGRAPH_END}](?:(?<=\r)\r?\n)?)")
 BLANK = f" \t\xa0\f\u200b\ufeff{OMITTED}"
 BULLET = re.compile(f"[{BULLETS}]")
 ITEM = re.compile(r"(?:[-*+]|[0-9]{1,2}[.)])[ \t]+\S")
