@@ -16,6 +16,7 @@ def words(text):
         ("Debts\u200bgrew, and swal\u200blowed us.", "Debts grew, and swallowed us."),
         ("\ufeffDe\xadbts gr\u200cew\u200e a\u2060ll year.", "Debts grew all year."),
         ("Ｄｅｂｔｓ　grew，and we sank。Then we swam！", "Debts grew, and we sank. Then we swam!"),
+        ("\x1b[1;32mDebts\x1b[0m grew.", "Debts grew."),
         ("Debts 𝐠𝐫𝐞𝐰.", "Debts grew."),
         (
             "Debts grew.[4][5] We sank.12 We swam.²,³ Help[7, 8] found us¹ in 1990⁴.",

@@ -57,6 +57,8 @@ def test_wrapped_prose_joins_and_its_heading_does_not(width):
     "text",
     [
         "Trade\ndried up.",
+        "Trade dried up and\nwe left",
+        "We saw the mill close and then we saw\nthem go. It was\nI who locked up.",
         "When the mill closed,\nwe left.\nNobody came to see us off at the\nNorth Weald halt.",
         textwrap.fill(PROSE.upper(), 70),
         textwrap.fill(PROSE.lower().replace(".", "").replace(",", ""), 60),

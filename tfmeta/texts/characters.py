@@ -29,6 +29,7 @@ RAISED_NUMBERS = rf"[{SUPERSCRIPTS}]++ (?: [,–⁻-][ ]?[{SUPERSCRIPTS}]++ )*+"
 UNREAD = re.compile(
     rf"""
       {INVISIBLE}++
+    | \x1b\[[0-9;]*+m                                   # a terminal's colour code
     | [\u200c\u200d] (?<=[\0-\u024f].)                  # other scripts, and emoji, need their joiners
     | \u200b (?<=[A-Za-z].) (?=[a-z])                   # inside a word, or else between two
     | (?=[{SUPERSCRIPTS}])                              # faded³, but not m² or 10³
@@ -44,7 +45,7 @@ UNREAD = re.compile(
 )
 # Where `UNREAD` is tried. A pattern that starts with one set of characters is found far more quickly.
 CANDIDATE = re.compile(
-    rf"[0-9\[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff{OMITTED}{SUPERSCRIPTS}]"
+    rf"[0-9\[\x1b\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff{OMITTED}{SUPERSCRIPTS}]"
     r"""(?:(?<![0-9])|(?<=[.!?"”’)].))"""
 )
 LAST_LETTERS, FIRST_LETTERS = re.compile(r"[A-Za-z]*\Z"), re.compile(r"[A-Za-z]{0,30}")

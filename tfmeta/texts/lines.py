@@ -26,6 +26,7 @@ LAST_WORD_GOES_ON = re.compile(
 FIRST_WORD_STARTS = re.compile(
     r"(?:The|An?|It|We|He|She|They|You|This|That|These|There|My|Our|But|And|In|If|When|What|How|Why) "
 )
+NEVER_LAST = (" a", " an", " the", " of", " and")  # not even in a tweet
 
 WINDOW_LINES = 100  # of a long paragraph, judged together
 MIN_WRAP_WIDTH, MAX_WRAP_WIDTH = 55, 200  # narrower lines need more evidence, as they may be verse
@@ -111,7 +112,7 @@ def find_joins(lines: list[str]) -> list[bool]:
     for each, (line, following) in zip(breaks, pairwise(lines), strict=True):
         if each.listed:
             joins.append(False)
-        elif following[0].islower() and BROKEN_WORD.search(line[-2:]):
+        elif following[0].islower() and (BROKEN_WORD.search(line[-2:]) or line.endswith(NEVER_LAST)):
             joins.append(True)
         elif each.continues:
             joins.append(wrapped)
@@ -158,7 +159,11 @@ def describe_breaks(lines: list[str], width: int) -> list[Break]:
         goes_on = bool(LAST_WORD_GOES_ON.search(line, max(len(line) - 5, 0)) or BROKEN_WORD.search(line[-2:]))
         closed = not goes_on and has_stop(line)
         full = len(line) + 1 + len(following[:width].partition(" ")[0]) > FULL * width
-        capital = following[0].isupper() and not following[:20].isupper()
+        capital = (
+            following[0].isupper()
+            and not following[:20].isupper()
+            and not following.startswith(("I ", "I'", "I’"))
+        )
         alone = not closed and not goes_on and (not breaks or breaks[-1].closed or breaks[-1].heading)
         heading = alone and following[0].isupper() and (not full or (capital and is_title(line)))
         continues = goes_on or following[0].islower() or (full and line[-1] in ",;" and not capital)

@@ -14,7 +14,8 @@ NOT_PROSE = """
     header:not(main header, article header, section header, :has(h1):not(:has(nav))),
     [hidden], [aria-hidden=true], [style*="display:none" i], [style*="display: none" i],
     [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog], [role=complementary],
-    [role=doc-noteref], .sr-only, .visually-hidden, .screen-reader-text
+    [role=doc-noteref], .sr-only, .visually-hidden, .screen-reader-text, .headerlink,
+    #nav, #menu, #sidebar, #footer, .navbar, .sidebar, .breadcrumb, .footer, #cookie-banner, .cookie-banner
 """
 BLOCKS = """
     address, article, blockquote, caption, center, dd, details, div, dl, dt, fieldset, figcaption, figure,
