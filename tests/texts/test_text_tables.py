@@ -62,6 +62,12 @@ def test_column_decides(write):
     assert (found["p1"], found["b"]) == ((B, {"before": A, "who": "u1"}), (A, {}))
 
 
+def test_a_row_past_a_limit_costs_only_itself(write):
+    errors = []
+    found = read(write("a.csv", f"id,text\nr1,{'x' * 3000}\nr2,{B}\n"), on_unreadable=errors.append)
+    assert found == {"r1": ("", {}), "r2": (B, {})} and "text r1" in str(*errors)
+
+
 def test_a_metadata_table_adds_fields(write):
     write("metadata.csv", "id,l1\nr1,ITA\n")
     assert read(write("a.csv", f"id;age;text\nr1;31;{A}\n")) == {"r1": (A, {"age": "31", "l1": "ITA"})}
@@ -80,6 +86,7 @@ def test_offsets_point_into_the_cell(write):
     [
         ("a.csv", f"r1;{A}\nr2;{B}\n", {}, "no header"),
         ("a.csv", f"{B}\n{B[:-1]} again\n", {}, "no header"),
+        ("a.csv", f"title;answer\n{A};not much\n{B};a lot\n", {}, "could each hold the texts"),
         ("a.csv", "id,age\nr1,31\n", {}, "--column text=HEADER"),
         ("a.csv", f"id,text\nr1,{A}\nr2,{B}\nr3,{B}\n", {}, "row 2 has more cells"),
         ("a.csv", f"id,answer\nr1,{B}\n", {"text": "anser"}, 'Did you mean "answer"'),

@@ -55,7 +55,7 @@ def check_outs(
 def inputs(
     paths: Sequence[str], reading: Mapping[str, Any], model: Mapping[str, Any]
 ) -> Iterator[Path | str]:
-    from tfmeta.corpus.sources import input_files
+    from tfmeta.corpus.locating import input_files
 
     yield from paths
     yield from filter(

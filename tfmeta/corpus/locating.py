@@ -17,6 +17,7 @@ from tfmeta.corpus.metadata_table import TABLE_NAMES
 from tfmeta.corpus.prose import evidence_of_tokens
 from tfmeta.corpus.token_lists import is_token_id
 from tfmeta.corpus.tracks import track_of_file
+from tfmeta.downloads import resolve
 from tfmeta.errors import TfmetaError, some
 from tfmeta.texts.documents import DOCUMENT_KINDS, document_endings, document_kind, text_blocks, unknown_kind
 from tfmeta.texts.files import check_file, files_in, read_start
@@ -67,6 +68,24 @@ def locate_quietly(path: Path) -> Location:
         return locate_in_folder(path)
     kind = kind_of(path)
     return Location(path, kind, folders_beside(path.parent), by_text_id([path]) if kind == "text" else {})
+
+
+def input_files(paths: Iterable[Path | str]) -> list[Path]:
+    """List the files that `tag` would read, with the token lists and metadata beside them."""
+    files: list[Path] = []
+    for path in paths:
+        with suppress(TfmetaError):
+            files.append(resolve(path).expanduser())
+            location = locate_quietly(files[-1])
+            beside = (file for folder in location.folders for file in files_in(folder))
+            held = files_in(location.path) if location.kind == "corpus" and location.path.is_dir() else []
+            files += (
+                *filter(is_labelled, held),
+                location.path,
+                *location.texts.values(),
+                *filter(accompanies_corpus, beside),
+            )
+    return [file for file in dict.fromkeys(files) if file.is_file()]
 
 
 def folders_beside(folder: Path) -> tuple[Path, ...]:

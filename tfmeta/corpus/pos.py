@@ -73,3 +73,8 @@ def is_content_word(word: str, first: bool) -> bool:
 def content_words(words: Sequence[str]) -> list[bool]:
     """Tell which words of a sentence the shared task's All-POS track would list."""
     return [is_content_word(word, not position) for position, word in enumerate(words)]
+
+
+def can_be_marked(word: str, position: int, words: str) -> bool:
+    """Tell whether --words allows a mark on a sentence's word. Punctuation is never a metaphor."""
+    return is_content_word(word, not position) if words == "content" else any(map(str.isalnum, word))

@@ -4,19 +4,15 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from tfmeta.corpus.locating import (
     Location,
-    accompanies_corpus,
     by_text_id,
     has_marks,
-    is_labelled,
     locate,
-    locate_quietly,
 )
 from tfmeta.corpus.metadata import TEXT_LENGTH
 from tfmeta.corpus.metadata_table import TABLE_NAMES, find_metadata, tidy_cells
@@ -26,6 +22,7 @@ from tfmeta.corpus.running_text import split_blocks, split_text
 from tfmeta.corpus.tracks import find_token_lists
 from tfmeta.downloads import resolve
 from tfmeta.errors import TfmetaError, some
+from tfmeta.limits import MAX_WORD_CHARACTERS
 from tfmeta.texts.decoding import decode_blocks
 from tfmeta.texts.documents import text_blocks
 from tfmeta.texts.files import GIVEN_ENCODING, files_in, using_encoding
@@ -132,24 +129,6 @@ def read_any(
     return corpus
 
 
-def input_files(paths: Iterable[Path | str]) -> list[Path]:
-    """List the files that `read_texts` would read, with the token lists and metadata beside them."""
-    files: list[Path] = []
-    for path in paths:
-        with suppress(TfmetaError):
-            files.append(resolve(path).expanduser())
-            location = locate_quietly(files[-1])
-            beside = (file for folder in location.folders for file in files_in(folder))
-            held = files_in(location.path) if location.kind == "corpus" and location.path.is_dir() else []
-            files += (
-                *filter(is_labelled, held),
-                location.path,
-                *location.texts.values(),
-                *filter(accompanies_corpus, beside),
-            )
-    return [file for file in dict.fromkeys(files) if file.is_file()]
-
-
 def locate_all(
     paths: Iterable[Path | str], columns: Mapping[str, str], on_unreadable: OnUnreadable | None = None
 ) -> list[Location | None]:
@@ -159,7 +138,7 @@ def locate_all(
         try:
             group = [] if str(path) == "-" else [locate(resolve(path).expanduser())]
         except (TfmetaError, OSError) as error:
-            report(error, on_unreadable)
+            pass_on(error, on_unreadable)
             continue
         last = groups[-1] if groups else []
         if group and last and group[0].texts and last[0].texts and group[0].folders == last[0].folders:
@@ -214,7 +193,7 @@ def corpus_at(location: Location, reading: Reading) -> Corpus:
                 "".join(text_blocks(path))
                 texts[name] = path
             except (TfmetaError, OSError) as error:
-                report(error, reading.on_unreadable)
+                pass_on(error, reading.on_unreadable)
         location = replace(location, texts=texts)
     return read_location(
         location, reading.metadata_file, reading.columns, reading.tokens, reading.tracks, reading.metadata
@@ -258,13 +237,13 @@ def table_texts(location: Location, reading: Reading) -> list[Source]:
     for name, cells in table.fields.items():
         for record, value in zip(records, tidy_cells(cells), strict=True):
             record[name] = value
-    return [
-        (
-            Text(name, (), record | joined[name] if name in joined else record),
-            split_text(text, f"{table.source}, text {name}"),
-        )
-        for name, text, record in zip(table.ids, table.texts, records, strict=True)
-    ]
+    sources = []
+    for name, text, record in zip(table.ids, table.texts, records, strict=True):
+        sentences = split_text(text, f"{table.source}, text {name}")
+        if reading.on_unreadable and len(text) > MAX_WORD_CHARACTERS and len(records) > 1:
+            sentences = skipping_errors(name, sentences, reading)  # a shorter text can break no limit
+        sources.append((Text(name, (), record | joined[name] if name in joined else record), sentences))
+    return sources
 
 
 def skipping_errors(text_id: str, sentences: Iterator[Sentence], reading: Reading) -> Iterator[Sentence]:
@@ -273,10 +252,10 @@ def skipping_errors(text_id: str, sentences: Iterator[Sentence], reading: Readin
         yield from sentences
     except (TfmetaError, OSError) as error:
         reading.failed.add(text_id)
-        report(error, reading.on_unreadable)
+        pass_on(error, reading.on_unreadable)
 
 
-def report(error: TfmetaError | OSError, on_unreadable: OnUnreadable | None) -> None:
+def pass_on(error: TfmetaError | OSError, on_unreadable: OnUnreadable | None) -> None:
     if on_unreadable is None:
         raise error
     on_unreadable(error if isinstance(error, TfmetaError) else TfmetaError(str(error)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, text_value
-from tfmeta.corpus.pos import is_content_word
+from tfmeta.corpus.pos import can_be_marked
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError, some, suggest
 from tfmeta.features.encoded import sendable
@@ -68,11 +68,7 @@ class TextTagger(ABC):
                 start, end = end, end + len(sentence.words)
                 marks = metaphors[start:end]
                 for position in compress(range(len(marks)), marks):
-                    word = sentence.words[position]
-                    if words == "content":
-                        marks[position] = is_content_word(word, not position)
-                    else:  # punctuation is never a metaphor
-                        marks[position] = any(map(str.isalnum, word))
+                    marks[position] = can_be_marked(sentence.words[position], position, words)
                 yield TaggedSentence(text.id, sentence, values[start:end], marks, text.metadata)
 
     @abstractmethod

@@ -8,129 +8,27 @@ if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
 # Common in English and rare elsewhere. Text with enough of them passes without loading the identifier.
-ENGLISH_WORDS = frozenset(
-    [
-        "the",
-        "and",
-        "that",
-        "it",
-        "you",
-        "with",
-        "this",
-        "they",
-        "she",
-        "are",
-        "were",
-        "have",
-        "has",
-        "had",
-        "not",
-        "but",
-        "from",
-        "what",
-        "which",
-        "there",
-        "their",
-        "would",
-        "could",
-        "been",
-        "n't",
-        "n’t",
-        "our",
-        "your",
-        "his",
-        "when",
-        "who",
-        "about",
-        "because",
-        "very",
-    ]
-)
+COMMON_WORDS = """
+    the and that it you with this they she are were have has had not but from what which there their would
+    could been n't n’t our your his when who about because very
+"""
+ENGLISH_WORDS = frozenset(COMMON_WORDS.split())
 MIN_ENGLISH_SHARE = 0.04
 MIN_LETTERS = 20
 MIN_CONFIDENCE = 0.8  # that the text is in one of the few likeliest languages, none of them English
 MAX_CHARACTERS = 4000
-NAMES = dict(
-    pair.split(":")
-    for pair in [
-        "af:Afrikaans",
-        "am:Amharic",
-        "ar:Arabic",
-        "az:Azerbaijani",
-        "be:Belarusian",
-        "bg:Bulgarian",
-        "bn:Bengali",
-        "bs:Bosnian",
-        "ca:Catalan",
-        "cs:Czech",
-        "cy:Welsh",
-        "da:Danish",
-        "de:German",
-        "el:Greek",
-        "en:English",
-        "es:Spanish",
-        "et:Estonian",
-        "eu:Basque",
-        "fa:Persian",
-        "fi:Finnish",
-        "fr:French",
-        "ga:Irish",
-        "gl:Galician",
-        "gu:Gujarati",
-        "ha:Hausa",
-        "he:Hebrew",
-        "hi:Hindi",
-        "hr:Croatian",
-        "hu:Hungarian",
-        "hy:Armenian",
-        "id:Indonesian",
-        "is:Icelandic",
-        "it:Italian",
-        "ja:Japanese",
-        "ka:Georgian",
-        "kk:Kazakh",
-        "km:Khmer",
-        "kn:Kannada",
-        "ko:Korean",
-        "la:Latin",
-        "lt:Lithuanian",
-        "lv:Latvian",
-        "mk:Macedonian",
-        "ml:Malayalam",
-        "mn:Mongolian",
-        "mr:Marathi",
-        "ms:Malay",
-        "mt:Maltese",
-        "my:Burmese",
-        "ne:Nepali",
-        "nl:Dutch",
-        "no:Norwegian",
-        "pa:Punjabi",
-        "pl:Polish",
-        "pt:Portuguese",
-        "ro:Romanian",
-        "ru:Russian",
-        "si:Sinhala",
-        "sk:Slovak",
-        "sl:Slovene",
-        "sq:Albanian",
-        "sr:Serbian",
-        "sv:Swedish",
-        "sw:Swahili",
-        "ta:Tamil",
-        "te:Telugu",
-        "th:Thai",
-        "tl:Tagalog",
-        "tr:Turkish",
-        "uk:Ukrainian",
-        "ur:Urdu",
-        "uz:Uzbek",
-        "vi:Vietnamese",
-        "yo:Yoruba",
-        "zh:Chinese",
-        "zu:Zulu",
-    ]
-)
+LANGUAGES = """
+    af:Afrikaans am:Amharic ar:Arabic az:Azerbaijani be:Belarusian bg:Bulgarian bn:Bengali bs:Bosnian
+    ca:Catalan cs:Czech cy:Welsh da:Danish de:German el:Greek en:English es:Spanish et:Estonian eu:Basque
+    fa:Persian fi:Finnish fr:French ga:Irish gl:Galician gu:Gujarati ha:Hausa he:Hebrew hi:Hindi hr:Croatian
+    hu:Hungarian hy:Armenian id:Indonesian is:Icelandic it:Italian ja:Japanese ka:Georgian kk:Kazakh
+    km:Khmer kn:Kannada ko:Korean la:Latin lt:Lithuanian lv:Latvian mk:Macedonian ml:Malayalam mn:Mongolian
+    mr:Marathi ms:Malay mt:Maltese my:Burmese ne:Nepali nl:Dutch no:Norwegian pa:Punjabi pl:Polish
+    pt:Portuguese ro:Romanian ru:Russian si:Sinhala sk:Slovak sl:Slovene sq:Albanian sr:Serbian sv:Swedish
+    sw:Swahili ta:Tamil te:Telugu th:Thai tl:Tagalog tr:Turkish uk:Ukrainian ur:Urdu uz:Uzbek vi:Vietnamese
+    yo:Yoruba zh:Chinese zu:Zulu
+"""
+NAMES = dict(pair.split(":") for pair in LANGUAGES.split())
 
 
 @cache

@@ -19,6 +19,7 @@ TEXT, TEXT_ID = "text", "text_id"  # what --column calls the two columns
 ID_HEADER = re.compile(r"(\w+_)?id|id_\w+|participant|respondent|file_?(name)?|doc(ument)?|no|nr")
 WORD = re.compile(r"(?<!\S)[\"“‘(]?[^\W\d_]")
 MIN_PROSE_WORDS = 2.5  # in the average cell: more than a name or a date has
+MIN_NAMED_WORDS = 1.5  # under a header such as `answer`: more than an id or a yes has
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,9 @@ def prose_columns(sheet: Sheet) -> dict[int, float]:
     for number in range(len(sheet.header)):
         if cells := [cell for cell in sheet.column(number, SAMPLE_ROWS) if cell.strip()]:
             words = fmean(len(WORD.findall(cell[:2000])) for cell in cells)
+            enough = MIN_NAMED_WORDS if is_text_header(sheet.header[number], "") else MIN_PROSE_WORDS
             # A prompt or a category repeats itself.
-            if words >= MIN_PROSE_WORDS and (2 * len(set(cells)) > len(cells) or len(set(cells)) > 30):
+            if words >= enough and (2 * len(set(cells)) > len(cells) or len(set(cells)) > 30):
                 found[number] = words
     return found
 
@@ -125,12 +127,12 @@ def find_text_column(sheet: Sheet, names: list[str]) -> int:
     named = [number for number, cell in enumerate(sheet.header) if is_text_header(cell, "")]
     if TEXT in names and (names.index(TEXT) in prose or not prose):
         return names.index(TEXT)
-    longest = max(prose, key=prose.__getitem__, default=None)
-    found = (
-        [longest]
-        if longest is not None and [each for each in named if each in prose] == [longest]
-        else list(prose) or named
-    )
+    found = list(prose) or named
+    # A usual name decides only for the column that also holds the most text.
+    if prose and (longest := [max(prose, key=prose.__getitem__)]) == [
+        each for each in named if each in prose
+    ]:
+        found = longest
     if len(found) == 1:
         check_header(sheet, found[0])
         return found[0]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tfmeta.analysis.annotations import annotate
-from tfmeta.corpus.pos import is_content_word
+from tfmeta.corpus.pos import can_be_marked
 from tfmeta.corpus.tagged import TaggedSentence, spaces
 from tfmeta.reports.console import WORDS
 from tfmeta.reports.pages import page_template
@@ -38,7 +38,3 @@ def shaded(tagged: TaggedSentence, words: str) -> tuple[list[ShadedWord], str, i
         else:
             plain += space + word
     return found, plain, len(sentence.words)
-
-
-def can_be_marked(word: str, position: int, words: str) -> bool:
-    return is_content_word(word, not position) if words == "content" else any(map(str.isalnum, word))
