@@ -112,7 +112,9 @@ def find_joins(lines: list[str]) -> list[bool]:
     for each, (line, following) in zip(breaks, pairwise(lines), strict=True):
         if each.listed:
             joins.append(False)
-        elif following[0].islower() and (BROKEN_WORD.search(line[-2:]) or line.endswith(NEVER_LAST)):
+        elif following[0].islower() and width <= MAX_WRAP_WIDTH and line.endswith(NEVER_LAST):
+            joins.append(True)
+        elif following[0].islower() and BROKEN_WORD.search(line[-2:]):
             joins.append(True)
         elif each.continues:
             joins.append(wrapped)
