@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps are Li
 
 TRIES = int(os.environ.get("TFMETA_DAMAGE_TRIES", "6"))  # for each kind of file
 TEXT = "Debts grew, and we sank."
-READ = "print('read', [list(each) for _, each in read_texts([{!r}])] and '')"
+READ = "[list(each) for _, each in read_texts([{!r}])], print('read whole')"
 
 
 def damaged(content, rng):
@@ -60,7 +60,7 @@ def test_random_damage(samples, write):
             paths.append(write(f"{number}.{ending}", broken))
     # Any other exception, a crash or a cap ends the process, and `refusals` then fails.
     outcomes = "\n".join(refusals(*(READ.format(str(path)) for path in paths)))
-    assert sum(str(path) in outcomes for path in paths) + outcomes.count("read \n") >= len(paths) - 1
+    assert sum(str(path) in outcomes for path in paths) + outcomes.count("read whole") == len(paths)
     assert "is damaged" in outcomes
 
 

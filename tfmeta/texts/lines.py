@@ -112,9 +112,7 @@ def find_joins(lines: list[str]) -> list[bool]:
     for each, (line, following) in zip(breaks, pairwise(lines), strict=True):
         if each.listed:
             joins.append(False)
-        elif following[0].islower() and width <= MAX_WRAP_WIDTH and line.endswith(NEVER_LAST):
-            joins.append(True)
-        elif following[0].islower() and BROKEN_WORD.search(line[-2:]):
+        elif following[0].islower() and is_cut_short(line):
             joins.append(True)
         elif each.continues:
             joins.append(wrapped)
@@ -126,6 +124,10 @@ def find_joins(lines: list[str]) -> list[bool]:
                 and not starts_anew(line, following)
             )
     return joins
+
+
+def is_cut_short(line: str) -> bool:
+    return bool(BROKEN_WORD.search(line[-2:])) or (len(line) <= MAX_WRAP_WIDTH and line.endswith(NEVER_LAST))
 
 
 def items_and_turns(lines: list[str]) -> list[bool]:
