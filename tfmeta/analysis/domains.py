@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from csv import DictReader
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from tfmeta.corpus.cells import unguard
 from tfmeta.corpus.pos import WORD_CLASSES
@@ -81,7 +82,7 @@ def _read_table(path: Path) -> Iterator[dict[str, str]]:
     seen: dict[tuple[str, str], str] = {}
     for line, cells in rows:
         row = dict(zip(header, map(unguard, cells), strict=False))
-        lemma, word_class = row.get("lemma", "").lower(), row.get("word_class", "").lower()
+        lemma, word_class = normalize("NFC", row.get("lemma", "")).lower(), row.get("word_class", "").lower()
         domain = row.get("domain", "").upper()
         domain = "" if domain in NO_DOMAIN else domain
         if not lemma and not domain:

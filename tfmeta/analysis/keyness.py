@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from scipy.special import softmax, stdtr, stdtrit
+from scipy.special import rel_entr, softmax, stdtr, stdtrit
 
 PERMUTATIONS = 1999
 MAX_BATCH_CELLS = 2_000_000
@@ -43,16 +43,25 @@ def compare_texts(counts: csr_array, words: np.ndarray, predictors: np.ndarray) 
     """
     totals, rates = counts.sum(0), counts.sum(0) / words.sum()
     pearson = counts.power(2).T @ (1 / words) / rates - totals
-    variances = rates * np.maximum(pearson / (len(words) - 1), 1)
+    dispersions = np.maximum(pearson / (len(words) - 1), 1)
 
     def scores(x: np.ndarray) -> np.ndarray:
-        """The quasi-Poisson score statistic of each item, for each row of x."""
-        centred = x - (x @ words / words.sum())[:, None]
-        return np.abs(centred @ counts) / np.sqrt(np.outer(centred**2 @ words, variances))
+        """Return each item's log-likelihood ratio over its dispersion, for each row of x.
+
+        Unlike a squared difference, it is not huge when a rare item falls into a few short texts.
+        """
+        mean, shares = (x @ words / words.sum())[:, None], np.clip(x @ counts / totals, 0, 1)
+        divergence = rel_entr(shares, mean) + rel_entr(1 - shares, 1 - mean)
+        # This is 1 for a group. It allows for the values between the ends of a scale.
+        scaling = mean * (1 - mean) / ((x - mean) ** 2 @ words / words.sum())[:, None]
+        return totals * divergence * scaling / dispersions
+
+    # Two groups that share all texts between them are one comparison.
+    distinct = predictors[:1] if len(predictors) == 2 and (predictors.sum(0) == 1).all() else predictors
 
     def strongest(rng: np.random.Generator, size: int) -> np.ndarray:
         shuffles = rng.permuted(np.tile(np.arange(len(words)), (size, 1)), axis=1)
-        return np.max([scores(x[shuffles]).max(1) for x in predictors], axis=0)
+        return np.max([scores(x[shuffles]).max(1) for x in distinct], axis=0)
 
     corrected = _share_exceeding(scores(predictors), strongest, max(counts.shape))
     return [_fit(counts, words, x, p) for x, p in zip(predictors, corrected, strict=True)]

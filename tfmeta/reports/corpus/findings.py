@@ -160,7 +160,7 @@ def _key_items(field: str, rows: list[Record]) -> Iterator[Finding]:
         yield Finding(f"No source domain or word is clearly more typical of one {field} than of the others.")
     for group, is_more in dict.fromkeys((row["group"], row["log_ratio"] > 0) for row in rows):
         own = (row for row in rows if (row["group"], row["log_ratio"] > 0) == (group, is_more))
-        text = f"Texts whose {field} is {group} make {'more' if is_more else 'less'} use than the others of"
+        text = f"By {field}, these are {'more' if is_more else 'less'} typical of {group} than of the others:"
         yield from _listing(text, _items(own))
 
 
