@@ -78,6 +78,7 @@ def test_searching_filtering_and_sorting_combine(page):
 def test_users_text_stays_text(page):
     page.fill("#lemma", "shine")
     assert column(page, "left")[0] == f"=1+1 {MARKUP} שלום 😀 "
+    assert (column(page, "lemma")[0], column(page, "right")[0]) == ("shines", " !")
     assert page.locator("img").count() == 0 and "<b>Doves</b>" in page.inner_text(".rates")
 
 

@@ -1,17 +1,21 @@
 """A report as one page that needs no network."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
 
 from tfmeta.analysis import comparisons, keyness
 from tfmeta.analysis.comparisons import Record
 from tfmeta.analysis.divisions import Division
 from tfmeta.analysis.domains import DomainLexicon
 from tfmeta.analysis.results import Results
-from tfmeta.analysis.tables import table_records
+from tfmeta.analysis.samples import sentence_ids
+from tfmeta.analysis.tables import Table, table_records
 from tfmeta.corpus.metadata import short_names
 from tfmeta.corpus.model import Corpus
+from tfmeta.corpus.tagged import spaces
 from tfmeta.reports.console import format_p
 from tfmeta.reports.corpus import plots
 from tfmeta.reports.corpus.findings import findings, item_filter
@@ -19,7 +23,7 @@ from tfmeta.reports.pages import page_template
 
 # The rest are in the CSV files.
 MAX_LISTED_ROWS = 20
-CONCORDANCE_COLUMNS = ("left", "word", "right", "lemma", "word_class", "domain", "novelty", "probability")
+CONCORDANCE_COLUMNS = ("lemma", "word_class", "domain", "novelty", "probability")
 
 
 def render_page(
@@ -68,12 +72,23 @@ def _field(summary: Record, field: str, keyness_rows: list[Record]) -> Record:
 
 def _concordance_json(corpus: Corpus, results: Results, divisions: Sequence[Division]) -> str:
     """Return the data of the page's script. No text in it can end the element that holds it."""
-    metaphors, ids = results.tables["metaphors"], [text.id for text in corpus.texts]
-    numbers = {text_id: number for number, text_id in enumerate(ids)}
+    metaphors = results.tables["metaphors"]
+    numbers = {text.id: number for number, text in enumerate(corpus.texts)}
     data = {
         "columns": {name: metaphors[name] for name in CONCORDANCE_COLUMNS}
         | {"text": [numbers[text_id] for text_id in metaphors["text_id"]]},
-        "texts": ids,
+        "contexts": list(_contexts(corpus, metaphors)),
+        "texts": list(numbers),
         "fields": [[division.field, list(division.groups.items())] for division in divisions],
     }
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _contexts(corpus: Corpus, metaphors: Table) -> Iterator[list[str]]:
+    """Yield each sentence once, cut before and after each of its metaphors, which keeps the page small."""
+    sentences = dict(zip(sentence_ids(corpus), corpus.sentences, strict=True))
+    places = zip(metaphors["text_id"], metaphors["sentence_id"], metaphors["position"], strict=True)
+    for ids, rows in groupby(places, itemgetter(0, 1)):
+        pieces = list(chain.from_iterable(zip(spaces(sentences[ids]), sentences[ids].words, strict=True)))
+        cuts = [0, *(cut for *_, position in rows for cut in (2 * position - 1, 2 * position)), len(pieces)]
+        yield ["".join(pieces[start:end]) for start, end in pairwise(cuts)]

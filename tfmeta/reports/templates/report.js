@@ -1,14 +1,28 @@
 // The concordance of report.html. Only the lines on show are in the document, so that it opens at once.
 const LINES_AT_ONCE = 50;
+const MAX_CONTEXT_PIECES = 41;
 // The value of a menu's first entry, and of the domain of a word that has none.
 const ANY = "-1";
 const NONE = "(none)";
 
 const byId = (id) => document.getElementById(id);
-const { columns, texts, fields } = JSON.parse(byId("data").textContent);
-const everyLine = Array.from(columns.word.keys());
+const { columns, contexts, texts, fields } = JSON.parse(byId("data").textContent);
+const everyLine = Array.from(columns.lemma.keys());
 const body = byId("lines").tBodies[0];
 columns.domain = columns.domain.map((domain) => domain ?? NONE);
+
+// A context is a sentence in pieces, of which every second one is a metaphor, and so a line.
+const [contextOf, pieceOf] = [[], []];
+for (const [context, pieces] of contexts.entries()) {
+  for (let piece = 1; piece < pieces.length; piece += 2) {
+    contextOf.push(context);
+    pieceOf.push(piece);
+  }
+}
+const join = (line, from, to) =>
+  contexts[contextOf[line]].slice(Math.max(pieceOf[line] + from, 0), pieceOf[line] + to).join("");
+const left = (line, pieces) => join(line, -pieces, 0);
+const right = (line, pieces) => join(line, 1, 1 + pieces);
 
 const plain = (text) => text.toLowerCase().replaceAll("’", "'");
 const wordsOf = (text) => plain(text).match(/[\p{L}\p{N}']+/gu) ?? [];
@@ -18,8 +32,8 @@ const SORT_KEYS = {
   probability: (line) => -columns.probability[line],
   lemma: (line) => columns.lemma[line],
   domain: (line) => columns.domain[line].replace(NONE, "\uffff"),
-  left: (line) => wordsOf(columns.left[line].slice(-40)).reverse().join(" "),
-  right: (line) => wordsOf(columns.right[line].slice(0, 40)).join(" "),
+  left: (line) => wordsOf(left(line, 3).slice(-30)).reverse().join(" "),
+  right: (line) => wordsOf(right(line, 3).slice(0, 30)).join(" "),
 };
 const orders = { text: everyLine };
 let searchable = null;
@@ -65,8 +79,9 @@ function update() {
   const [lemma, search] = ["lemma", "search"].map((id) => plain(byId(id).value.trim()));
   if (lemma) tests.push((line) => columns.lemma[line] === lemma);
   if (search) {
-    searchable ??= everyLine.map((line) => plain(columns.left[line] + columns.word[line] + columns.right[line]));
-    tests.push((line) => searchable[line].includes(search));
+    searchable ??= contexts.map((pieces) => plain(pieces.join("")));
+    const isFound = searchable.map((sentence) => sentence.includes(search));
+    tests.push((line) => isFound[contextOf[line]]);
   }
   const order = byId("order").value;
   matches = sorted(order).filter((line) => tests.every((test) => test(line)));
@@ -81,9 +96,9 @@ function showMore() {
   for (const line of matches.slice(body.rows.length, body.rows.length + LINES_AT_ONCE)) {
     const row = body.insertRow();
     const cells = {
-      left: columns.left[line],
-      lemma: columns.word[line],
-      right: columns.right[line],
+      left: left(line, MAX_CONTEXT_PIECES),
+      lemma: join(line, 0, 1),
+      right: right(line, MAX_CONTEXT_PIECES),
       domain: columns.domain[line].replace(NONE, ""),
       novelty: columns.novelty[line]?.toFixed(2),
       probability: columns.probability[line]?.toFixed(2),
