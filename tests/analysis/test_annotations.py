@@ -21,6 +21,7 @@ def test_content_words_get_a_lemma_a_domain_and_a_novelty():
 def test_rarer_words_are_more_novel():
     scores = [word.novelty for word in annotate(["take", "flood", "metastasize", "zzyzx"])]
     assert scores == sorted(scores) and -1 < scores[0] < 0 < scores[-1] < 1
+    assert annotate(["take-flood"])[0].novelty == scores[1]
 
 
 def test_the_bundled_tables_agree_with_each_other():

@@ -10,7 +10,7 @@ from tfmeta.corpus.pos import PLAIN_PUNCTUATION, is_content_word, word_class, wo
 
 UNIVERSAL_TAGS = {"noun": "NOUN", "verb": "VERB", "adjective": "ADJ", "adverb": "ADV"}
 # Novelty is linear in `rarity`. scripts/fit_novelty.py fits the line.
-NOVELTY_INTERCEPT, NOVELTY_SLOPE = -0.739, 0.235
+NOVELTY_INTERCEPT, NOVELTY_SLOPE = -0.760, 0.243
 # Words that are commoner than this rank are all equally conventional.
 MIN_RANK = 100
 
@@ -62,8 +62,13 @@ def lemmatise(form: str, word_class: str) -> str:
 
 def rarity(form: str, lemma: str) -> float:
     """Return the mean decimal logarithm of two ranks by frequency: the form's and the lemma's."""
+    return (math.log10(_rank(form)) + math.log10(_rank(lemma))) / 2
+
+
+def _rank(word: str) -> int:
+    """A compound such as "long-range" is as rare as its rarest part."""
     ranks = frequency_ranks()
-    return sum(math.log10(max(ranks.get(word, len(ranks)), MIN_RANK)) for word in (form, lemma)) / 2
+    return max(MIN_RANK, *(ranks.get(part, len(ranks)) for part in word.strip("-").split("-")))
 
 
 @cache
