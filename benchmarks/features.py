@@ -3,7 +3,7 @@
     python benchmarks/features.py --data vua-test --json timings.json
     python benchmarks/features.py --data vua-test --only 'tag-*/bundled/cli/large' 'cv/*/cli/small'
 
-A row is FEATURE/PRESET/DOOR/SIZE; `--only '*' --list` names them all. The doors are:
+A row is FEATURE/PRESET/INTERFACE/SIZE; `--only '*' --list` names them all. The interfaces are:
 
     cli      a whole new process. Words a second are net of `import tensorflow, keras`, but not of tracing.
     api      a call in a process that has imported TensorFlow and, for a tagger, has tagged a sentence.
@@ -21,16 +21,16 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from doors import BUNDLED, Case
+from interfaces import BUNDLED, Case
 from measuring import markdown_table
 
 from tfmeta import TfmetaError
-from tfmeta.cli.tag import FORMATS
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 from tfmeta.recipes import PRESETS
+from tfmeta.reports.writers import WRITERS
 
 MODELS, SIZES, BOTH = (*PRESETS, BUNDLED), ("small", "large"), ("cli", "api")
-# Features, presets, doors and sizes. Training comes first, as it leaves the models that later rows use.
+# Features, presets, interfaces and sizes. Training comes first, as it leaves the models that later rows use.
 GRID = (
     (["help"], ["-"], ["cli"], ["small"]),
     (["read"], ["-"], ["api"], SIZES),
@@ -39,11 +39,11 @@ GRID = (
     (["train", "cv"], PRESETS, BOTH, SIZES),
     (["experiment"], PRESETS, ["cli"], SIZES),
     (["sentence"], MODELS, ["cli"], ["small"]),
-    (["evaluate", *(f"tag-{format}" for format in FORMATS)], MODELS, BOTH, SIZES),
+    (["evaluate", *(f"tag-{format}" for format in WRITERS)], MODELS, BOTH, SIZES),
     (["export"], MODELS, BOTH, ["small"]),
     (["tag"], MODELS, ["export"], SIZES),
 )
-# Every feature, preset, door and size, though not every combination: that would take hours.
+# Every feature, preset, interface and size, though not every combination: that would take hours.
 DEFAULT = (
     "*/-/*",
     *("train/*/cli/large", "train/fast/api/*", "cv/fast/cli/*", "experiment/fast/cli/large"),
@@ -52,7 +52,7 @@ DEFAULT = (
     *("export/fast/cli/*", "export/bundled/cli/*", "tag/fast/export/*", "tag/bundled/export/*"),
 )
 HEADERS = {
-    "row": "Feature/preset/door/size",
+    "row": "Feature/preset/interface/size",
     "words": "Words",
     "seconds": "Seconds",
     "words_a_second": "Words a second",
@@ -69,9 +69,9 @@ def chosen_rows(patterns):
 
 
 def measure(row, case):
-    name, preset, door, size = row.split("/")
+    name, preset, interface, size = row.split("/")
     feature, *format = name.split("-")
-    timing = getattr(case(preset, size), feature)(door, *format)
+    timing = getattr(case(preset, size), feature)(interface, *format)
     seconds = timing.measured.seconds
     working = seconds - timing.importing
     return {
@@ -97,7 +97,7 @@ def main():
     rows = [row for row in chosen_rows(options.only) if row not in chosen_rows(options.skip)]
     if options.list or not rows:
         return print("\n".join(rows) or "No row has such a name.")
-    corpus, results = for_learning(read_corpus(options.data)), []
+    corpus, results = labelled_subset(read_corpus(options.data)), []
 
     def measured(case):
         for row in rows:

@@ -23,13 +23,13 @@ WITH_CUDNN = ("fast", "kumar", "kumar-toefl")  # also timed with the recurrence 
 
 
 def prepare(folder, corpus_path, vectors):
-    from tfmeta.corpus import for_learning, read_corpus
+    from tfmeta.corpus import labelled_subset, read_corpus
     from tfmeta.runtime import start_tensorflow
 
     start_tensorflow()
     from tfmeta.features.encoding import encode_corpora
 
-    corpus = for_learning(read_corpus(corpus_path))
+    corpus = labelled_subset(read_corpus(corpus_path))
     corpus = replace(corpus, texts=corpus.texts[: corpus.text_of_sentence[:SENTENCES][-1] + 1])
     folder.mkdir(parents=True, exist_ok=True)
     for name in PRESETS:
@@ -50,12 +50,12 @@ def measure(path, cudnn, compiled, turn):
     from peers.stock_keras import stock_epoch
 
     from tfmeta.scoring.metrics import score
-    from tfmeta.training import jax_loops
+    from tfmeta.training import jax_loop
     from tfmeta.training.learner import Learner
 
     recipe, encoded = pickle.loads(path.read_bytes())
     sentences = np.arange(len(encoded.texts))
-    with patch.object(jax_loops, "uses_cudnn", lambda: cudnn):
+    with patch.object(jax_loop, "uses_cudnn", lambda: cudnn):
         learner = Learner(recipe, encoded)
     fitted = learner.fit([sentences], seed=0)
     on_gpu = learner.predict(sentences[:COMPARED], fitted)

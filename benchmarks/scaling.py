@@ -37,7 +37,7 @@ def write_copies(corpus, copies, folder):
 
 
 def measure(*arguments):
-    """Return a new Python process's processor seconds and peak megabytes."""
+    """Return a new Python process's CPU seconds and peak megabytes."""
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     process = os.posix_spawn(
         sys.executable, [sys.executable, *map(str, arguments)], os.environ, file_actions=quiet

@@ -24,7 +24,7 @@ from tfmeta.runtime import start_tensorflow
 from tfmeta.serving.signature import SIGNATURE, sentence_inputs
 from tfmeta.texts.tables import column_name
 
-MOST_SENTENCES = 2048
+MAX_SENTENCES = 2048
 
 
 def export_runner(tagger, folder):
@@ -77,7 +77,7 @@ def main():
     options = parser.parse_args()
     tagger = tfmeta.load(options.model)
     everything = (one for _, sentences in read_texts([options.data], tracks=False) for one in sentences)
-    sentences = list(islice(everything, MOST_SENTENCES))
+    sentences = list(islice(everything, MAX_SENTENCES))
     start_tensorflow()
     with tempfile.TemporaryDirectory() as scratch:
         runners = export_runner(tagger, Path(scratch)), tag_runner(tagger)

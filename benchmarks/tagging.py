@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measuring import markdown_table, run_python, run_tfmeta, write_sample
 
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 from tfmeta.corpus.running_text import split_text
 from tfmeta.recipes import load_recipe
 
@@ -95,7 +95,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         mode = {"tag": tagging, "train": training}[options.mode]
         markdown_table(
-            headers, with_ratios(mode(options, for_learning(read_corpus(options.data)), Path(scratch)))
+            headers, with_ratios(mode(options, labelled_subset(read_corpus(options.data)), Path(scratch)))
         )
 
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 from tfmeta.corpus.model import ALL_POS, token_indexes
 from tfmeta.corpus.pos import PENN_TAGS
 from tfmeta.recipes import load_recipe
@@ -98,7 +98,7 @@ def save_inputs(recipe, corpus, path, recorded_folds=()):
 
 def stemle(options, inputs):
     recipe = load_recipe("stemle", {"vectors": options.vectors, "epochs": options.epochs})
-    corpus = for_learning(read_corpus(options.data), keep_unannotated=True)
+    corpus = labelled_subset(read_corpus(options.data), keep_unannotated=True)
     save_inputs(recipe, corpus, inputs, range(options.peer_folds * options.same_batches))
     fold_of_token, listed = np.repeat(assign_folds(corpus, FOLDS), corpus.lengths), corpus.tracks[ALL_POS]
     cores, shared = psutil.cpu_count(), range(options.peer_folds)
@@ -138,7 +138,7 @@ def joint(options, inputs):
         "contextual": options.contextual,
         "batch_size": options.batch_size,
     }
-    save_inputs(load_recipe("kumar", settings), for_learning(read_corpus(options.data)), inputs)
+    save_inputs(load_recipe("kumar", settings), labelled_subset(read_corpus(options.data)), inputs)
 
     def system(name):
         (output,), _, memory = run(

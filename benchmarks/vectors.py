@@ -66,8 +66,8 @@ def measure(loader: str, table: str, folder: Path) -> None:
         imported = time.perf_counter()
         vectors = load_facebook_vectors(table)[words]
     else:
-        from tfmeta.features.tables import open_table
-        from tfmeta.features.vectors import word_vectors
+        from tfmeta.vectors import open_table
+        from tfmeta.vectors.lookup import word_vectors
 
         imported = time.perf_counter()
         vectors = word_vectors(open_table(table), words)

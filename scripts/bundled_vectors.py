@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import wordfreq
 
-from tfmeta.features.tables import open_table, quantised
+from tfmeta.vectors import open_table, quantised
 
 WORDS = 60_000
 # wordfreq lists no punctuation, clitics or numbers. The whole table's commonest entries supply them.

@@ -14,7 +14,7 @@ from tfmeta.analysis.annotations import UNIVERSAL_TAGS, frequency_ranks, lemmati
 from tfmeta.analysis.domains import INFERRED, LABELLED, read_bundled
 from tfmeta.analysis.spelling import misspellings
 from tfmeta.corpus.pos import is_content_word, word_tag
-from tfmeta.features.tables import open_table
+from tfmeta.vectors import open_table
 
 # The share of answers that must be right, when labelled lemmas are held out.
 MIN_PRECISION = 0.9

@@ -23,6 +23,7 @@ TEACHER = {
     "transformer_learning_rate": 3e-5,
     "layer_decay": 0.93,
     "ensemble": 5,
+    "validation_share": 0.1,  # the same texts then validate the student
 }
 SPELLING = {
     "spelling_noise": 0.25,
@@ -59,7 +60,7 @@ def described(student: Tagger, test: str) -> Tagger:
         "limits": LIMITS,
         "terms": TERMS,
     }
-    return Tagger(replace(student.contents, card=student.card | notes))
+    return Tagger(replace(student.state, card=student.card | notes))
 
 
 @click.command(help=__doc__)

@@ -22,7 +22,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.storage import atomic_file
 from tfmeta.texts.files import read_text
 
-FEWEST_WORDS, MOST_WORDS = 2, 60
+MIN_WORDS, MAX_WORDS = 2, 60
 END_LETTERS = 20
 MARKUP = re.compile(
     r"[\[\]{}<>*_|#=\\^~@+`\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]|://|www\.|&\w+ ;|[ÃÂâ][^\x00-\x7f]"
@@ -109,7 +109,7 @@ def is_prose(words: tuple[str, ...]) -> bool:
     """Leave out tables, headings in capitals and what is left of markup."""
     line = " ".join(words)
     return (
-        FEWEST_WORDS <= len(words) <= MOST_WORDS
+        MIN_WORDS <= len(words) <= MAX_WORDS
         and 2 * sum(word[0].isalpha() for word in words) >= len(words)
         and not line.isupper()
         and not MARKUP.search(line)

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 
 from tests.tiny_encoders import write_encoder
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 # Processes that are handed the slow folders first finish at about the same time.
 SLOW_FIRST = ("studies", "serving", "tagger", "test_docs.py", "training", "network", "features")
 SHARING_FIXTURES = ("studies",)
-MOST_PROCESSES = 4  # each holds TensorFlow and starts workers of its own
+MAX_PROCESSES = 4  # each holds TensorFlow and starts workers of its own
 
 
 def pytest_xdist_auto_num_workers(config):
     """The whole suite uses several cores. Tests that are named run in this process, as `-s` needs."""
     named = config.args_source is pytest.Config.ArgsSource.ARGS
-    return 0 if named else min(loky.cpu_count(), MOST_PROCESSES)
+    return 0 if named else min(loky.cpu_count(), MAX_PROCESSES)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -62,7 +62,7 @@ def cli():
 
 @pytest.fixture(scope="session")
 def demo():
-    return for_learning(read_corpus())
+    return labelled_subset(read_corpus())
 
 
 @pytest.fixture(scope="session")

@@ -19,9 +19,10 @@ tf.config.set_logical_device_configuration(
 tf.config.experimental.enable_op_determinism()
 
 import tfmeta  # noqa: E402
+from tfmeta.inference import tensorflow_loop  # noqa: E402
 from tfmeta.serving import exporting, standalone  # noqa: E402
 from tfmeta.studies import running, worker  # noqa: E402
-from tfmeta.training import tensorflow_loops  # noqa: E402
+from tfmeta.training import tensorflow_loop as training_loop  # noqa: E402
 
 GPU = "CPU:1"
 found, functions = {}, set()
@@ -57,7 +58,7 @@ def record(op, inputs, attributes, outputs, op_name=None, graph=None):
 
 class InThisProcess:
     def run(self, runs, corpora, notices):
-        state = worker.Workbench()
+        state = worker.WorkerState()
         state.encode(runs[0], corpora)
         return [(run, state.train(run, None)) for run in runs]
 
@@ -66,10 +67,8 @@ class InThisProcess:
 
 
 running.start_workers = lambda *_: closing(InThisProcess())
-exporting.standalone = lambda: nullcontext(
-    lambda requests, _: {folder: standalone.replies(str(folder), own) for folder, own in requests.items()}
-)
-tensorflow_loops.on_gpu = lambda: True
+exporting.standalone = lambda: nullcontext(lambda folder, request, _: standalone.reply(str(folder), request))
+tensorflow_loop.on_gpu = training_loop.on_gpu = lambda: True
 demo = tfmeta.read_corpus()
 corpus = replace(demo, texts=demo.texts[:4])
 op_callbacks.add_op_callback(record)
@@ -80,8 +79,7 @@ with tf.device(GPU):
         command = f"tag with {preset}"
         tagger.tag("Unheard-of words climbed.", metadata=dict.fromkeys(tagger.recipe.metadata, ""))
         command = f"export of {preset}"
-        if not tagger.recipe.contextual:
-            tfmeta.export(tagger, out=Path(sys.argv[1], preset))
+        tfmeta.export(tagger, out=Path(sys.argv[1], preset))
         command = f"cv --preset {preset}"
         tfmeta.cross_validate(corpus, preset=preset, folds=2, compare=False, **settings)
 print(json.dumps([[op, json.loads(types), command] for (op, types), command in found.items()]))

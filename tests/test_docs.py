@@ -154,7 +154,7 @@ def test_the_examples_of_training_and_tagging_run(tmp_path, monkeypatch, capsys,
     monkeypatch.chdir(tmp_path)
     run_page("models.md")
     printed = capsys.readouterr().out
-    assert "[spend] time" in printed and "shape=(2, 4)" in printed and Path("essay.html").is_file()
+    assert "[spend] time" in printed and "shape=(2, 4)" in printed
     done = cli("tag", "--model", "my-model", "essay.txt")
     assert done.stdout in printed and (done.returncode, done.stderr) == (0, "")
 
@@ -172,8 +172,10 @@ def test_the_examples_of_training_and_tagging_run(tmp_path, monkeypatch, capsys,
             "final/*.xlsx",
         ),
         ("install.md", ["version", "--folds"], "*"),
+        ("tutorial-research.md", ["95% interval", "l1/sentence"], "runs/metadata/*/results.tex"),
+        ("tutorial-python.md", ["climbed 7 14"], "*"),
     ],
-    ids=["experiments", "corpora", "vectors", "statistics", "tutorial-study", "install"],
+    ids=["experiments", "corpora", "vectors", "statistics", "study", "install", "research", "python"],
 )
 def test_the_examples_run_with_a_tiny_preset(page, printed, written, home, workers, monkeypatch, capsys):
     (home / "tiny.toml").write_text(TINY)
@@ -183,6 +185,40 @@ def test_the_examples_run_with_a_tiny_preset(page, printed, written, home, worke
     output = capsys.readouterr().out
     assert [part for part in printed if part not in output] == []
     assert list(home.glob(written))
+
+
+@pytest.mark.parametrize(
+    ("page", "printed", "written"),
+    [
+        ("tagging.md", "[climbed]", "essay.xlsx"),
+        ("tutorial-correcting.md", "F1 before", "tuned-model/model.json"),
+    ],
+)
+def test_the_examples_with_the_bundled_model_run(page, printed, written, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    run_page(page)
+    assert printed in capsys.readouterr().out and Path(written).is_file()
+
+
+def test_each_extension_is_one_file_and_one_line(tmp_path):
+    shutil.copytree(ROOT / "tfmeta", tmp_path / "tfmeta")
+    page = ROOT / "CONTRIBUTING.md"
+    for language, block in blocks(page):
+        if language == "python":
+            (tmp_path / block.split()[1]).write_text(block)
+    additions = re.findall(r"Add `(.*?)` to `(\w+)` in `(.*?)`", page.read_text())
+    assert len(additions) == 3
+    for line, table, file in additions:
+        source = re.sub(rf"(?m)^{table}\b.*{{$", rf"\g<0>\n{line}", (tmp_path / file).read_text())
+        (tmp_path / file).write_text(source.replace("formats import ", "formats import stars, "))
+    (tmp_path / "poem.stars").write_text("our hopes *faded*\nthe cat sat\n" * 20)
+    program = (
+        "import tfmeta; from tfmeta.cli.main import main\n"
+        "tfmeta.train('poem.stars', encoder='convolution', validation_share=0, out='model')\n"
+        "main(['tag', 'poem.stars', '--model', 'model', '--format', 'list'])"
+    )
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout == "poem\tfaded\n" * 20, done.stderr
 
 
 def test_the_example_of_an_experiment_file_has_three_conditions(tmp_path):

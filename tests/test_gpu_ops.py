@@ -29,7 +29,7 @@ WITHOUT_KERNELS = {
 def placed(tmp_path_factory, tiny_bert, tiny_roberta):
     """Each op with its types, and the first command that placed it on the GPU."""
     presets = {}
-    for name in PRESETS:
+    for name in PRESETS.keys() - {"kumar-toefl"}:  # which is `kumar` with a layer fewer
         recipe, presets[name] = load_recipe(name), dict(TINY)
         if recipe.pretrained:
             encoder = tiny_roberta if name == "accurate" else tiny_bert

@@ -84,8 +84,8 @@ def machine(tmp_path, monkeypatch):
 def test_a_worker_names_its_gpu_and_takes_memory_as_needed(machine, gpus, notices):
     machine(gpus)
     program = (
-        "from tfmeta.studies.worker import Workbench\n"
-        "started = Workbench(1).started\n"
+        "from tfmeta.studies.worker import WorkerState\n"
+        "started = WorkerState(1).started\n"
         "import tensorflow\n"
         "print([started.failure, started.notices, tensorflow.growth])"
     )

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from tfmeta.reports.corpus import report
     from tfmeta.serving.exporting import export
     from tfmeta.studies.cross_validation import cross_validate
-    from tfmeta.tagger import Tagger, load, train
+    from tfmeta.tagger import Tagger, load
+    from tfmeta.tagger.training import train
 
 __all__ = ["Tagger", "TfmetaError", "cross_validate", "export", "load", "read_corpus", "report", "train"]
 
@@ -19,7 +20,8 @@ _MODULES = {
     "report": "reports.corpus",
     "cross_validate": "studies.cross_validation",
     "export": "serving.exporting",
-    **dict.fromkeys(("Tagger", "load", "train"), "tagger"),
+    "train": "tagger.training",
+    **dict.fromkeys(("Tagger", "load"), "tagger"),
 }
 
 

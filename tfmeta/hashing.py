@@ -15,7 +15,7 @@ def digest(value: object) -> str:
 
 
 def _as_json(value: Any) -> object:
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | np.generic):
         return [value.dtype.str, value.shape, hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()]
     if isinstance(value, Mapping):
         return dict(value)

@@ -1,4 +1,4 @@
-"""Starts TensorFlow quietly, on the processors that this process should use."""
+"""Starts TensorFlow quietly, on the CPU cores and GPU that this process should use."""
 
 import functools
 import gc
@@ -35,7 +35,7 @@ def _stderr_closed() -> Iterator[None]:
 
 
 @contextmanager
-def _never_collected() -> Iterator[None]:
+def _frozen_garbage_collector() -> Iterator[None]:
     """The libraries make a million lasting objects, which each full collection would otherwise walk."""
     collecting = gc.isenabled()
     gc.disable()
@@ -52,13 +52,13 @@ def start_tensorflow(threads: int | None = None, gpu: int | None = None) -> None
     if "tensorflow" in sys.modules:
         return
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    # A process that has imported TensorFlow hands 1 down to its children, so that is not the user's wish.
+    # A process that has imported TensorFlow sets this to 1 for its children, so 1 counts as unset.
     if os.environ.get("TF_CPP_MIN_LOG_LEVEL", "1") == "1":
         os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    # Off by default on some processors, where it still halves the time of small batched products.
+    # Off by default on some CPUs, where it still halves the time of small batched products.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    with _stderr_closed(), _never_collected():
+    with _stderr_closed(), _frozen_garbage_collector():
         import tensorflow as tf
 
         tf.get_logger().setLevel("ERROR")
@@ -102,14 +102,14 @@ def on_cpu() -> Iterator[None]:
 
 def versions() -> dict[str, str]:
     """Return the versions that a model's numbers depend on."""
-    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy", "textblob")} | {
+    return {name: version(name) for name in ("tfmeta", "tensorflow", "keras", "numpy")} | {
         "code": _code_digest()
     }
 
 
 @functools.cache
 def _code_digest() -> str:
-    """A clone that is pulled or edited keeps its version, but may train otherwise."""
+    """Hash the source, as a clone that is pulled or edited trains differently under the same version."""
     digest = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py")):
         if path.relative_to(PACKAGE).parts[0] not in NO_PART_IN_TRAINING:

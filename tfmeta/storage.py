@@ -3,6 +3,8 @@
 import os
 import shutil
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -12,6 +14,8 @@ import platformdirs
 
 # What file managers leave in a folder that is otherwise empty.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+# What reading a damaged .npz or JSON file raises.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError)
 WORKSPACE, LOCK, NEW, OLD = ".tfmeta-draft-", "lock", "new", "old"
 # A lock that is taken is a TimeoutError, and so an OSError. Some file systems have no locks at all.
 NO_LOCK = (OSError, NotImplementedError)

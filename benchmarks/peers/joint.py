@@ -11,13 +11,13 @@ def tfmeta_epochs(sample, corpus, settings):
     from tfmeta.runtime import start_tensorflow
 
     start_tensorflow()
-    from tfmeta.corpus import for_learning, read_corpus
+    from tfmeta.corpus import labelled_subset, read_corpus
     from tfmeta.features.encoding import encode_corpora
     from tfmeta.recipes import load_recipe
     from tfmeta.training.learner import Learner
 
     recipe, ends = load_recipe("kumar", settings | {"epochs": 2, "validation_share": 0}), []
-    learner = Learner(recipe, encode_corpora(recipe, [for_learning(read_corpus(corpus))]))
+    learner = Learner(recipe, encode_corpora(recipe, [labelled_subset(read_corpus(corpus))]))
     learner.fit([sample], seed=0, on_epoch=lambda _: ends.append(time.perf_counter()))
     return ends
 

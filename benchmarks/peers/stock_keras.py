@@ -4,15 +4,15 @@ import keras
 import numpy as np
 from keras import layers, ops
 
-from tfmeta.features.encoded import CHARACTER_ROWS, CHARACTERS, PIECES, POS, VECTORS
-from tfmeta.training.batching import cut_stretches
+from tfmeta.features.arrays import CHARACTER_ROWS, CHARACTERS, PIECES, POS, VECTORS
+from tfmeta.inference.batching import cut_segments
 
 # Longer sentences are cut, which favours the peer.
 STEPS, LETTERS = 64, 16
 
 
 def padded(recipe, inputs, sentences):
-    _, starts, lengths = cut_stretches(inputs, sentences, recipe.piece_length)
+    _, starts, lengths = cut_segments(inputs, sentences, recipe.piece_length)
     steps = np.arange(recipe.piece_length or STEPS)
     mask = steps < lengths[:, None]
     words = inputs.word_of_token[(starts[:, None] + steps) * mask]

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from tfmeta import downloads
 from tfmeta.cli.main import tfmeta
 from tfmeta.errors import TfmetaError
-from tfmeta.features.tables import open_table
+from tfmeta.vectors import open_table
 
 PUBLISHED = dict(downloads.DOWNLOADS)
 TABLE = gzip.compress(b"wick 1 2\nmoth 3 4\n")

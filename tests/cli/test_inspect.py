@@ -134,3 +134,13 @@ def test_vuas_totals_hold_the_unannotated_stretch_and_its_rates_do_not(real_data
 def test_a_gold_list_gives_content_words_per_100_of_all_words(real_data):
     found = inspect(real_data / "vua/vuamc_corpus_test.csv")
     assert (found["words"], found["metaphors"], found["judged_tokens"]) == ("content", 3_982, 58_359)
+
+
+def test_a_table_of_texts_is_counted_without_a_model(tmp_path):
+    (tmp_path / "survey.csv").write_text(
+        "id,answer\nr1,Our hopes faded at last.\nr2,We walked home. It rained.\n"
+    )
+    counted = json.loads(
+        CliRunner().invoke(tfmeta, ["inspect", str(tmp_path / "survey.csv"), "--json"]).stdout
+    )
+    assert (counted["texts"], counted["sentences"], counted["metaphors"]) == (2, 3, None)

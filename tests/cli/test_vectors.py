@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from gensim.models.fasttext import load_facebook_vectors
 
-from tfmeta.features.tables import open_table
-from tfmeta.features.vectors import word_vectors
+from tfmeta.vectors import open_table
+from tfmeta.vectors.lookup import word_vectors
 
 HAS_FASTTEXT = importlib.util.find_spec("fasttext") is not None
 ENGINES = ["gensim", pytest.param("fasttext", marks=pytest.mark.skipif(not HAS_FASTTEXT, reason="an extra"))]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 from tfmeta.corpus.sources import read_texts
 from tfmeta.corpus.token_lists import read_labels
 from tfmeta.errors import TfmetaError
@@ -214,7 +214,7 @@ def test_damaged_input_is_read_or_refused(data, intact, write):
             assert set(read_labels(path).values()) <= {0, 1}
         else:
             assert all(sentence.words for _, sentences in read_texts([path]) for sentence in sentences)
-            corpus = for_learning(read_corpus(path))
+            corpus = labelled_subset(read_corpus(path))
         assert len(corpus.words) == len(corpus.labels) > 0
     except TfmetaError as error:
         assert name in str(error)
@@ -225,7 +225,7 @@ def test_damaged_input_is_read_or_refused(data, intact, write):
 def test_labels_that_are_all_metaphors_are_refused(write):
     path = write("review.csv", OWN + "a,1,1,Hope,,,,,\na,1,2,died,,,,,1\n")
     with pytest.raises(TfmetaError, match="Put 0 beside the literal words"):
-        for_learning(read_corpus(path))
+        labelled_subset(read_corpus(path))
 
 
 def test_capitals_before_an_underscore_are_no_mark(write, shown):

@@ -9,6 +9,25 @@ def test_tags_equal_textblobs_own():
 
     words = ["Quickly", "the", "Zorbian", "prices", "climbed", "glorpingly", "to", "12.5", "."]
     assert penn_tags(words) == [tag for _, tag in parser.find_tags(words)]
+    endings = (
+        "",
+        "ate",
+        "ify",
+        "ise",
+        "ized",
+        "able",
+        "al",
+        "ous",
+        "is",
+        "ss",
+        "s",
+        "less",
+        "ly",
+        "ing",
+        "1",
+    )
+    made_up = [stem + ending for stem in ("zorb", "Zorb", "zor-b", "1-", "zOrb") for ending in endings]
+    assert penn_tags(made_up) == [tag for _, tag in parser.find_tags(made_up)]
 
 
 def test_every_word_gets_a_known_tag():

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 from tfmeta.corpus.pos import content_words
 from tfmeta.corpus.running_text import split_text
 
@@ -21,7 +21,7 @@ def train(real_data):
 def test_vua(train, real_data):
     test = read_corpus(real_data / "vua/vuamc_corpus_test.csv")
     assert counts(train) == (90, 12109, 181488, {"all_pos": (72611, 11044), "verbs": (17240, 4793)})
-    assert counts(for_learning(train)) == (
+    assert counts(labelled_subset(train)) == (
         90,
         11390,
         161857,
@@ -67,7 +67,7 @@ def test_vua_as_published_is_the_same_corpus(part, ending, real_data):
 def test_other_corpora(name, sentences, scored, positives, unannotated, real_data):
     corpus = read_corpus(real_data / name)
     assert (len(corpus.sentences), *counts(corpus)[3].values()) == (sentences, (scored, positives))
-    assert (for_learning(corpus).labels >= 0).sum() == scored - unannotated
+    assert (labelled_subset(corpus).labels >= 0).sum() == scored - unannotated
 
 
 def test_content_words_agree_with_the_shared_tasks_list(train):

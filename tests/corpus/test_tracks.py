@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tfmeta.corpus import for_learning, read_corpus
+from tfmeta.corpus import labelled_subset, read_corpus
 from tfmeta.corpus.metadata import field_values
 from tfmeta.corpus.token_lists import read_labels, token_id
 from tfmeta.errors import TfmetaError
@@ -40,13 +40,13 @@ def test_lists_are_matched_to_corpora_by_their_ids(marked, unmarked, write, show
 def test_a_corpus_without_marks_or_gold_is_unlabelled(unmarked, write):
     write("verb_tokens.csv", "b_4a_2\n")
     with pytest.raises(TfmetaError, match=r"test\.csv is unlabelled"):
-        for_learning(read_corpus(unmarked))
+        labelled_subset(read_corpus(unmarked))
 
 
 def test_a_track_without_gold_is_not_scored(unmarked, write):
     write("all_pos_tokens.csv", "b_4a_1\nb_4a_2\n")
     corpus = read_corpus(unmarked, tokens={"verbs": write("mine.txt", "b_4a_2,0\n")})
-    assert (list(corpus.tracks), list(for_learning(corpus).tracks)) == (["all_pos", "verbs"], ["verbs"])
+    assert (list(corpus.tracks), list(labelled_subset(corpus).tracks)) == (["all_pos", "verbs"], ["verbs"])
 
 
 @pytest.mark.parametrize(
@@ -85,11 +85,11 @@ def test_the_unannotated_stretch_is_left_out(write, caplog):
     rows = "".join(f"b1g-fragment02,{number},Hope M_died\n" for number in (765, 766, "900a", 1484, 1485))
     corpus = read_corpus(write("train.csv", HEADER + rows + "other,800,Cats sit\n"))
     with caplog.at_level("INFO", "tfmeta"):
-        kept = for_learning(corpus)
+        kept = labelled_subset(corpus)
     assert [sentence.id for sentence in kept.sentences] == ["765", "1485", "800"]
     assert "Left out 3 sentences (6 tokens)" in caplog.text
     assert field_values(kept, "text_length") == ["10", "2"]
-    assert for_learning(corpus, keep_unannotated=True) == corpus
+    assert labelled_subset(corpus, keep_unannotated=True) == corpus
 
 
 @pytest.fixture

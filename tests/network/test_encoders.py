@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tfmeta.network import recurrence
-from tfmeta.network.encoders import BiLSTM, TransformerBlock
+from tfmeta.network.encoders import recurrence
+from tfmeta.network.encoders.bilstm import BiLSTM
+from tfmeta.network.encoders.transformer import TransformerBlock
 from tfmeta.network.words import CharacterCNN
 
 UNITS, FEATURES = 5, 7
@@ -43,7 +44,7 @@ def outputs_and_gradients(layer, inputs):
 @pytest.mark.parametrize("rate", [0.0, 0.25])
 @pytest.mark.parametrize(("unrolled", "cudnn"), [(0, False), (32, False), (0, True)])
 def test_outputs_and_gradients_equal_the_stock_layer(rate, unrolled, cudnn, monkeypatch):
-    monkeypatch.setattr(recurrence, "MOST_UNROLLED_STEPS", unrolled)
+    monkeypatch.setattr(recurrence, "MAX_UNROLLED_STEPS", unrolled)
     inputs = tf.constant(random(3, 6, FEATURES))
     ours = BiLSTM(UNITS, rate, cudnn)
     stock = keras.layers.Bidirectional(

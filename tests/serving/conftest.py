@@ -56,7 +56,7 @@ def untrained(tagger, demo):
             "weights": weights,
         }
         no_words = {"words": [], "vectors": np.zeros((1, widths.get("word_vectors", 0)), np.float32)}
-        return tfmeta.Tagger(replace(tagger.contents, **parts, **no_words, threshold=0.5))
+        return tfmeta.Tagger(replace(tagger.state, **parts, **no_words, threshold=0.5))
 
     return make
 

@@ -1,7 +1,9 @@
+import doctest
 import json
 import os
 import re
 import socket
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +14,8 @@ import urllib3
 from click.testing import CliRunner
 
 from tfmeta.cli.main import tfmeta as command
-from tfmeta.cli.tag import FORMATS
 from tfmeta.corpus.reading import DEMO
+from tfmeta.reports.writers import WRITERS
 from tfmeta.serving import connection
 from tfmeta.serving.client import RemoteTagger
 from tfmeta.tagger import texts
@@ -54,7 +56,7 @@ def test_the_client_equals_the_tagger(server, tagger, words, metadata):
     assert any(any(one.metaphors) for one in found)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name, writer in WRITERS.items() if writer.encoding])
 def test_every_format_is_that_of_a_local_model(server, tagger, tmp_path, format):
     tagger.save(tmp_path / "model")
     arguments = DEMO, "--format", format, *["--track", "verbs"] * (format == "answer")
@@ -152,7 +154,7 @@ def test_one_output_never_mixes_two_versions(server, refusal, monkeypatch):
         server.version = len(server.requests)
         return 200, reply
 
-    monkeypatch.setattr(texts, "TOKENS_AT_ONCE", 5)
+    monkeypatch.setattr(texts, "TOKENS_PER_CHUNK", 5)
     server.fault = publish
     assert "another version" in refusal(server.url)
     assert len(server.requests) == 2
@@ -181,3 +183,8 @@ def test_a_wrong_call_is_explained(server, refusal, monkeypatch):
     monkeypatch.setattr(server.model, "signatures", {})
     assert "does not serve a model that" in refusal(server.url)
     assert server.requests == []
+
+
+def test_the_example_in_the_docstring_runs(server):
+    result = doctest.testmod(sys.modules[RemoteTagger.__module__], extraglobs={"url": server.url})
+    assert result.attempted and not result.failed

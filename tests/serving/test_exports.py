@@ -17,9 +17,9 @@ from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.corpus.pos import penn_tags
 from tfmeta.features.fields import Field
 from tfmeta.recipes import PRESETS
-from tfmeta.serving.checking import standalone
+from tfmeta.serving import standalone
 from tfmeta.serving.saving import TEXT_OPS, read_saved_model, save_version, servable_ops
-from tfmeta.serving.strings import Composer, FieldEncoder
+from tfmeta.serving.strings import FieldEncoder, NfcNormalizer
 
 SMALL = {"lstm_units": 6, "transformer_width": 8, "similarity_size": 5, "embedding_size": 4}
 # Python would not take the first as a parameter's name.
@@ -27,6 +27,7 @@ FIELDS = Field("class", False, ("ita", "jpn")), Field("text_length", True, mean=
 CASES = {name: {"preset": name} for name in PRESETS} | {
     "stemle": {"preset": "stemle", "vectors": ["fasttext", "small_table"], "ensemble": 2},
     "kumar": {"preset": "kumar", "contextual": "hub_module", "fields": FIELDS},
+    "balanced": {"preset": "balanced", "contextual": "tiny_bert"},
     "accurate": {"preset": "accurate", "pretrained": "tiny_roberta", "fields": FIELDS[:1]},
     "compact": {"preset": "compact", "pretrained": "tiny_bert", "pretrained_layers": 0},
     "sentencepiece": {"preset": "accurate", "pretrained": "tiny_xlm_roberta"},
@@ -46,6 +47,12 @@ METADATA = {
     "text_length": [130.0, 130.0, 1e9, 90.0, 90.0, float("nan"), *[150.0] * 140],
 }
 EMPTY = [1, 1]
+ALL_REPLIES = """
+import json, runpy, sys, tensorflow_text
+reply, requests = runpy.run_path(sys.argv[1])["reply"], json.load(sys.stdin)
+print(json.dumps([[reply(folder, request) for request in requests] for folder in sys.argv[2:]]))
+assert "tfmeta" not in sys.modules
+"""
 # From the target ops_lib in tensorflow/text's BUILD, which TF Serving's model_servers/BUILD links.
 LINKED_BY_THE_SERVER = ("normalize_ops", "regex_split_ops", "sentencepiece_tokenizer", "wordpiece_tokenizer")
 
@@ -70,7 +77,8 @@ def exports(request, untrained, tmp_path_factory):
         inputs = {
             key: request.getfixturevalue(case[key]) for key in case.keys() & {"contextual", "pretrained"}
         }
-        inputs["vectors"] = [request.getfixturevalue(name) for name in case.get("vectors", ())]
+        if case.get("preset") != "fast":  # which keeps the bundled table
+            inputs["vectors"] = [request.getfixturevalue(name) for name in case.get("vectors", ())]
         tagger = untrained(**SMALL | case | inputs) if case else tfmeta.load()
         folder = tmp_path_factory.mktemp("export")
         save_version(tagger, folder)
@@ -86,8 +94,15 @@ def export(request, exports):
 
 @pytest.fixture(scope="module")
 def python_replies(exports):
-    with standalone() as ask:
-        return ask({folder: requests() for _, folder in exports.values()}, True)
+    folders = [folder for _, folder in exports.values()]
+    program = [sys.executable, "-P", "-c", ALL_REPLIES, standalone.__file__, *folders]
+    return dict(
+        zip(
+            folders,
+            json.loads(subprocess.check_output(program, input=json.dumps(requests()), text=True)),
+            strict=True,
+        )
+    )
 
 
 @pytest.fixture(scope="module")
@@ -182,13 +197,13 @@ def test_tables_are_variables_and_not_constants(exports):
     tagger, folder = exports["stemle"]
     shapes = dict(tf.train.list_variables(str(folder / "variables" / "variables")))
     widths = [shape[1] for name, shape in shapes.items() if "/matrix/" in name]
-    assert len(widths) == 2 and sum(widths) == tagger.contents.widths["word_vectors"]
+    assert len(widths) == 2 and sum(widths) == tagger.state.widths["word_vectors"]
 
 
 def test_accents_are_composed_as_in_python():
     composed = ["résumé", "Ångström", "Việt", "йод", "ἀρχή", "が", "plain", "x\u0301", "\u0301"]
     apart = [unicodedata.normalize("NFD", word) for word in composed] + ["Viẹ\u0302t"]
-    assert [word.decode() for word in Composer()(tf.constant(apart)).numpy()] == [*composed, "Việt"]
+    assert [word.decode() for word in NfcNormalizer()(tf.constant(apart)).numpy()] == [*composed, "Việt"]
 
 
 def test_categories_are_matched_as_in_python():

@@ -70,12 +70,12 @@ def test_the_warm_up_request_runs(served):
 
 
 def test_an_export_that_differs_from_the_tagger_is_not_published(tagger, served, tmp_path, monkeypatch):
-    weights = [{name: value * 1.1 for name, value in own.items()} for own in tagger.contents.weights]
+    weights = [{name: value * 1.1 for name, value in own.items()} for own in tagger.state.weights]
     monkeypatch.setattr(
         saving, "save_version", lambda _, draft: shutil.copytree(served.folder, draft, dirs_exist_ok=True)
     )
     with pytest.raises(TfmetaError, match="differ from the model's"):
-        tfmeta.export(tfmeta.Tagger(replace(tagger.contents, weights=weights)), out=tmp_path / "essays")
+        tfmeta.export(tfmeta.Tagger(replace(tagger.state, weights=weights)), out=tmp_path / "essays")
     assert list(tmp_path.glob("[!.]*")) == []
 
 
@@ -133,16 +133,18 @@ def test_the_configuration_follows_the_folders_and_keeps_edits(tmp_path):
         ("broken", {}, "something other than exports"),
         ("broken/essays", {}, "not a configuration"),
         ("essays", {"fields": [Field("pos", False)]}, 'field "pos" cannot name an input'),
-        ("essays", {"recipe": {"contextual": "hf://FacebookAI/roberta-base"}}, "cannot be embedded"),
+        (
+            "essays",
+            {"recipe": {"contextual": "hf://some/encoder", "contextual_loader": "keras-hub"}},
+            "cannot be embedded",
+        ),
     ],
 )
 def test_a_wrong_call_changes_nothing(tagger, tmp_path, out, change, cause):
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/models.config").write_text("models {")
     before = files(tmp_path)
-    contents = replace(
-        tagger.contents, **change | {"recipe": tagger.recipe.override(change.get("recipe", {}))}
-    )
+    contents = replace(tagger.state, **change | {"recipe": tagger.recipe.override(change.get("recipe", {}))})
     with pytest.raises(TfmetaError, match=cause):
         tfmeta.export(tfmeta.Tagger(contents), out=tmp_path / out)
     assert files(tmp_path) == before

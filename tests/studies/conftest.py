@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import partial
 from types import SimpleNamespace
 
@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tfmeta.recipes import load_recipe
+from tfmeta.studies import running
 from tfmeta.studies.local import LocalWorkers
 from tfmeta.studies.study import Condition, Study
 
@@ -48,6 +49,12 @@ def make_study():
         return Study("A study", recipe, listed, dict.fromkeys(corpora, listed[0].name), folds, folds, "text")
 
     return make
+
+
+@pytest.fixture
+def run_study(workers, monkeypatch):
+    monkeypatch.setattr(running, "start_workers", lambda *_: nullcontext(workers))
+    return running.run_study
 
 
 @pytest.fixture(scope="package")

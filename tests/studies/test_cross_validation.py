@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +10,6 @@ import tfmeta
 from tfmeta.corpus import read_corpus
 from tfmeta.errors import TfmetaError
 from tfmeta.reports.study.terminal import print_cross_validation
-from tfmeta.studies import running
-from tfmeta.studies.running import run_study
 from tfmeta.studies.splitting import split_folds, with_baseline
 
 
@@ -46,12 +43,12 @@ def test_a_script_needs_no_guard_and_never_imports_tensorflow(tmp_path):
     assert not imported
 
 
-def test_a_test_folds_labels_do_not_reach_its_predictions(essays, make_study, workers):
+def test_a_test_folds_labels_do_not_reach_its_predictions(essays, make_study, run_study):
     corpus, study = (
         read_corpus(essays),
         make_study(base={"metadata": "group", "metaphor_weight": "log_ratio"}),
     )
-    before = run_study(study, {"corpus": corpus}, workers)
+    before = run_study(study, {"corpus": corpus})
     in_first_fold = set(corpus.text_of_sentence[before.folded["corpus"].fold_of_sentence == 0])
 
     def flipped(text):
@@ -61,7 +58,7 @@ def test_a_test_folds_labels_do_not_reach_its_predictions(essays, make_study, wo
     texts = tuple(
         flipped(text) if index in in_first_fold else text for index, text in enumerate(corpus.texts)
     )
-    after = run_study(study, {"corpus": replace(corpus, texts=texts)}, workers)
+    after = run_study(study, {"corpus": replace(corpus, texts=texts)})
     (first, second, _), (first_after, second_after, _) = (
         [results.runs[key] for key in results.record.run_keys] for results in (before, after)
     )
@@ -86,14 +83,14 @@ def test_a_text_in_two_corpora_is_not_trained_on_while_it_is_tested(essays):
     assert train["second"].tolist() == list(range(48, 60))
 
 
-def test_more_folds_than_texts_are_refused(essays, make_study, workers):
+def test_more_folds_than_texts_are_refused(essays, make_study, run_study):
     with pytest.raises(TfmetaError, match="too few for 25 folds"):
-        run_study(make_study(folds=25), {"corpus": read_corpus(essays)}, workers)
+        run_study(make_study(folds=25), {"corpus": read_corpus(essays)})
 
 
 @pytest.fixture
-def cross_validate(workers, monkeypatch):
-    monkeypatch.setattr(running, "start_workers", lambda *_: nullcontext(workers))
+def cross_validate(run_study):
+    """On the shared worker."""
     return tfmeta.cross_validate
 
 
@@ -123,8 +120,10 @@ def test_metadata_is_compared_with_none_on_the_same_folds(essays, cross_validate
 def test_a_model_is_fine_tuned_and_compared_on_texts_that_it_has_not_seen(essays, cross_validate):
     corpus = read_corpus(essays)
     known, new = replace(corpus, texts=corpus.texts[:8]), replace(corpus, texts=corpus.texts[8:])
-    start = tfmeta.train(known, epochs=1, lstm_units=4, vectors=())
-    validation = cross_validate(corpus, from_model=start, folds=2, epochs=4, batch_size=4, learning_rate=0.01)
+    start = tfmeta.train(known, epochs=1, lstm_units=4, vectors=(), threshold=0.99)  # marks nothing
+    validation = cross_validate(
+        corpus, from_model=start, threshold=0.5, folds=2, epochs=4, batch_size=4, learning_rate=0.01
+    )
     result = validation.as_json()
     assert {text for fold in result["folds"] for text in fold["test_texts"]} == {
         text.id for text in new.texts

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from tfmeta.cli.experiment import command
 from tfmeta.errors import TfmetaError
 from tfmeta.studies import experiment, running
-from tfmeta.studies.notices import Once
+from tfmeta.studies.notices import NoticeFilter
 from tfmeta.studies.planning import plan_study
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -83,7 +83,7 @@ def plan(monkeypatch):
     """Run the command up to the point where it would train, and return its plan."""
 
     def stop(study, corpora, **options):
-        raise Planned(plan_study(study, corpora, "", Once()))
+        raise Planned(plan_study(study, corpora, "", NoticeFilter()))
 
     monkeypatch.setattr(experiment, "run_study", stop)
 

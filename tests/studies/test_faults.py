@@ -2,7 +2,6 @@ import errno
 import json
 import os
 import signal
-from contextlib import closing
 
 import numpy as np
 import psutil
@@ -10,9 +9,8 @@ import pytest
 
 from tfmeta.corpus import read_corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.studies import local
+from tfmeta.studies import local, running
 from tfmeta.studies.analysis import analyse
-from tfmeta.studies.running import run_study
 
 
 def saved_runs(out):
@@ -80,22 +78,21 @@ def test_the_run_of_a_killed_worker_is_tried_again(reference, start, wait_until,
 
 def test_a_worker_that_is_killed_again_fails_with_the_cause(essays, make_study, monkeypatch):
     monkeypatch.setattr(local.Worker, "send", lambda worker, *call: psutil.Process(worker.process.pid).kill())
-    with closing(local.LocalWorkers([None])) as doomed:
-        results = run_study(make_study(), {"corpus": read_corpus(essays)}, doomed)
+    results = running.run_study(make_study(), {"corpus": read_corpus(essays)}, jobs=1)
     with pytest.raises(TfmetaError, match=r"(?s)3 of 3 runs failed.*memory ran out.*--jobs"):
         results.raise_failures()
 
 
-def test_a_failed_condition_does_not_lose_the_others(essays, make_study, workers, tmp_path):
+def test_a_failed_condition_does_not_lose_the_others(essays, make_study, run_study, tmp_path):
     study = make_study(folds=2, base={}, exploding={"metaphor_weight": 1e300})
-    results = run_study(study, {"corpus": read_corpus(essays)}, workers, out=tmp_path)
+    results = run_study(study, {"corpus": read_corpus(essays)}, out=tmp_path)
     assert len(saved_runs(tmp_path)) == 2
     assert [row.role for row in analyse(results).rows] == ["base", "baseline"]
     with pytest.raises(TfmetaError, match=r"(?s)2 of 4 runs failed.*exploding, seed 0, fold 1.*loss"):
         results.raise_failures()
 
 
-def test_a_full_disk_is_named_and_keeps_what_was_saved(essays, make_study, workers, tmp_path, monkeypatch):
+def test_a_full_disk_is_named_and_keeps_what_was_saved(essays, make_study, run_study, tmp_path, monkeypatch):
     savez = np.savez
 
     def filling(path, **arrays):
@@ -106,18 +103,18 @@ def test_a_full_disk_is_named_and_keeps_what_was_saved(essays, make_study, worke
 
     monkeypatch.setattr(np, "savez", filling)
     with pytest.raises(TfmetaError, match=r"(?s)No space.*resumes"):
-        run_study(make_study(folds=2), {"corpus": read_corpus(essays)}, workers, out=tmp_path)
+        run_study(make_study(folds=2), {"corpus": read_corpus(essays)}, out=tmp_path)
     [kept] = (tmp_path / "runs").iterdir()
     assert len(np.load(kept)["probabilities"])
 
 
-def test_a_worker_that_has_grown_is_replaced_between_models(essays, make_study, workers):
+def test_a_worker_that_has_grown_is_replaced_between_models(essays, make_study, run_study, workers):
     corpora, study = {"corpus": read_corpus(essays)}, make_study(folds=2, base={"lstm_units": 5})
-    before = run_study(study, corpora, workers)
-    run_study(make_study(folds=2), corpora, workers)
+    before = run_study(study, corpora)
+    run_study(make_study(folds=2), corpora)
     [grown] = workers.workers
     grown.first_memory = 1
-    after = run_study(study, corpora, workers)
+    after = run_study(study, corpora)
     assert not grown.process.is_alive()
     for key, run in before.runs.items():
         assert np.array_equal(run.probabilities, after.runs[key].probabilities)

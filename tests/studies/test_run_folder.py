@@ -10,10 +10,9 @@ from tfmeta.errors import TfmetaError
 from tfmeta.reports.study.files import study_json
 from tfmeta.reports.study.page import study_page
 from tfmeta.studies.analysis import analyse
-from tfmeta.studies.notices import Once
+from tfmeta.studies.notices import NoticeFilter
 from tfmeta.studies.planning import plan_study
 from tfmeta.studies.results import open_results
-from tfmeta.studies.running import run_study
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-folder-v1"
 
@@ -51,14 +50,16 @@ def test_damage_is_named(stored, name):
         open_results(stored)
 
 
-def test_more_seeds_reuse_finished_runs_and_a_damaged_run_is_repeated(essays, make_study, workers, tmp_path):
+def test_more_seeds_reuse_finished_runs_and_a_damaged_run_is_repeated(
+    essays, make_study, run_study, tmp_path
+):
     corpora = {"corpus": read_corpus(essays)}
-    first = run_study(make_study(), corpora, workers, out=tmp_path)
+    first = run_study(make_study(), corpora, out=tmp_path)
     damaged = tmp_path / "runs" / f"{first.record.run_keys[0]}.npz"
     damaged.write_bytes(damaged.read_bytes()[:100])
     before = contents(tmp_path)
     del before[damaged]
-    second = run_study(make_study(seeds=(0, 1)), corpora, workers, out=tmp_path)
+    second = run_study(make_study(seeds=(0, 1)), corpora, out=tmp_path)
     assert before.items() < contents(tmp_path).items()
     assert first.folder != second.folder
     assert len(open_results(second.folder).runs) == len(list((tmp_path / "runs").iterdir())) == 6
@@ -73,7 +74,7 @@ def test_any_change_gives_other_runs_but_a_moved_table_does_not(essays, make_stu
 
     def keys(first_text=text, table="table", **settings):
         study = make_study(base=settings | {"vectors": [tmp_path / f"{table}.txt"]})
-        plan = plan_study(study, {"corpus": replace(corpus, texts=(first_text, *others))}, "", Once())
+        plan = plan_study(study, {"corpus": replace(corpus, texts=(first_text, *others))}, "", NoticeFilter())
         return {plan.key, *plan.record.run_keys}
 
     assert keys() == keys(table="moved")
@@ -89,13 +90,13 @@ def test_any_change_gives_other_runs_but_a_moved_table_does_not(essays, make_stu
 def test_a_pretrained_encoder_counts_by_its_content_and_not_its_place(
     essays, make_study, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("tfmeta.studies.planning.check_inputs", lambda recipe, corpora: None)
+    monkeypatch.setattr("tfmeta.studies.planning.check_inputs", lambda *_: None)
 
     def keys(name, weights, **settings):
         (tmp_path / name).mkdir(exist_ok=True)
         (tmp_path / name / "model.safetensors").write_text(weights)
         study = make_study(base={"encoder": "pretrained", "pretrained": tmp_path / name} | settings)
-        plan = plan_study(study, {"corpus": read_corpus(essays)}, "", Once())
+        plan = plan_study(study, {"corpus": read_corpus(essays)}, "", NoticeFilter())
         return {plan.key, *plan.record.run_keys}
 
     first = keys("first", "weights")

@@ -5,7 +5,7 @@ import pytest
 from tfmeta.recipes import Recipe
 from tfmeta.studies import local
 from tfmeta.studies.backlog import Backlog
-from tfmeta.studies.runs import Run
+from tfmeta.studies.study import Run
 
 
 @pytest.mark.parametrize(

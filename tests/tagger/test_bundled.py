@@ -11,9 +11,9 @@ import pytest
 
 import tfmeta
 from tfmeta.recipes import load_recipe
-from tfmeta.tagger.continuing import SHAPE_KEYS
+from tfmeta.recipes.recipe import SHAPE_KEYS
 from tfmeta.tagger.folder import BUNDLED
-from tfmeta.tagger.overlap import find_overlap
+from tfmeta.tagger.provenance import find_overlap
 
 README = Path(__file__).parents[2] / "README.md"
 WITHOUT_EXTRAS = """
@@ -44,8 +44,8 @@ def test_the_readme_shows_what_it_prints_with_no_extra_installed():
 
 def test_eight_bit_weights_survive_saving_again(bundled, tmp_path):
     bundled.save(tmp_path / "copy")
-    for name, weight in tfmeta.load(tmp_path / "copy").contents.weights[0].items():
-        np.testing.assert_allclose(weight, bundled.contents.weights[0][name], rtol=1e-6)
+    for name, weight in tfmeta.load(tmp_path / "copy").state.weights[0].items():
+        np.testing.assert_allclose(weight, bundled.state.weights[0][name], rtol=1e-6)
 
 
 def test_training_can_go_on_from_it(bundled, demo):
@@ -57,7 +57,7 @@ def test_training_can_go_on_from_it(bundled, demo):
 
 def test_a_hundred_more_sentences_do_not_undo_its_training(bundled, real_data):
     corpus = tfmeta.read_corpus(real_data / "vua" / "vuamc_corpus_train.csv")
-    first, *others = compress(corpus.texts, find_overlap(bundled.contents.validated, corpus)[1])
+    first, *others = compress(corpus.texts, find_overlap(bundled.state.validated, corpus)[1])
     own = replace(corpus, texts=(replace(first, sentences=first.sentences[:100]),))
     rest = replace(corpus, texts=tuple(replace(text, sentences=text.sentences[:50]) for text in others))
     tuned = tfmeta.train(own, from_model="bundled", validation_share=0)

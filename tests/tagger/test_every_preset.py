@@ -11,8 +11,8 @@ import pytest
 
 import tfmeta
 from tfmeta.corpus import Corpus
-from tfmeta.features.conversion import load_pretrained
 from tfmeta.network.builder import Network
+from tfmeta.pretrained.loading import load_pretrained
 from tfmeta.recipes import PRESETS
 from tfmeta.training.ensembles import member_recipes
 
@@ -50,6 +50,8 @@ def taggers(demo, small_table, hub_module, tiny_bert, tiny_roberta):
     def train(case):
         inputs = {"vectors": [small_table] * case.get("vectors", 0)}
         inputs["contextual"] = str(hub_module) if case.get("contextual") else ""
+        if case.get("preset") == "balanced":
+            inputs["contextual"] = tiny_bert
         if encoder := {"accurate": tiny_roberta, "compact": tiny_bert}.get(case.get("preset")):
             inputs |= {"pretrained": encoder, "pretrained_layers": 0, "fewest_batches": 12, "weight_decay": 0}
         return tfmeta.train(replace(demo, texts=demo.texts[:12]), **SMALL | case | inputs)
@@ -64,7 +66,7 @@ def tagger(request, taggers):
 
 def test_training_moves_every_weight(tagger):
     """No optimizer here moves a weight that gets no gradient."""
-    for member, weights in enumerate(tagger.contents.weights):
+    for member, weights in enumerate(tagger.state.weights):
         seed = int(np.random.default_rng([tagger.recipe.seed, member]).integers(2**31))
         network = Network(member_recipes(tagger.recipe)[member], tagger.engine.sizes, seed)
         if tagger.recipe.pretrained:
@@ -119,4 +121,5 @@ def test_a_saved_and_moved_model_predicts_the_same_in_a_new_process(taggers, dem
     output = subprocess.check_output([sys.executable, "-c", ELSEWHERE, *(moved / name for name in taggers)])
     for tagger, found in zip(taggers.values(), json.loads(output), strict=True):
         expected = tagger.probabilities(replace(demo, texts=demo.texts[-3:]))
-        np.testing.assert_allclose(found, expected, atol=1e-6)
+        # A frozen encoder's features are rounded to 16 bits, and one may round the other way.
+        np.testing.assert_allclose(found, expected, atol=5e-5 if tagger is taggers["balanced"] else 1e-6)

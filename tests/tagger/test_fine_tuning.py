@@ -26,17 +26,27 @@ def bundled():
 
 
 def test_labelling_only_the_mistakes_does_no_harm(bundled, demo, capsys):
-    own, other = replace(demo, texts=demo.texts[:20]), replace(demo, texts=demo.texts[20:])
+    own, other = replace(demo, texts=demo.texts[:26]), replace(demo, texts=demo.texts[26:])
     is_wrong = (bundled.probabilities(own) >= bundled.threshold) != own.labels
     mistakes = relabelled(own, np.where(is_wrong & own.tracks["all_pos"], own.labels, -1))
-    tuned = tfmeta.train(mistakes, from_model=bundled, validation_share=0.4)
+    tuned = tfmeta.train(mistakes, from_model=bundled)
     before, after = (tagger.evaluate(other).tracks["all_pos"].f1 for tagger in (bundled, tuned))
-    assert after > before - 0.01 and tuned.threshold == pytest.approx(bundled.threshold, abs=0.1)
+    assert after > before - 0.01 and tuned.threshold == bundled.threshold
 
     (entry,) = tuned.card["data"]
-    assert entry["before"]["all_tokens"]["tokens"] == entry["validation"]["all_tokens"]["tokens"]
+    assert entry["before"]["all_tokens"]["tokens"] == entry["training"]["all_tokens"]["tokens"]
+    assert tuned.evaluate(own).tracks["all_pos"].f1 > bundled.evaluate(own).tracks["all_pos"].f1
     print_training(tuned.card, tuned.threshold)
     assert "F1 before" in capsys.readouterr().out
+
+
+def test_validation_on_mistakes_alone_leaves_the_threshold_near_where_it_was(model, demo):
+    start, own = tfmeta.load(model), replace(demo, texts=demo.texts[40:])
+    marked = start.probabilities(own) >= start.threshold
+    mistakes = relabelled(own, np.where(marked != own.labels, own.labels, -1))
+    tuned = tfmeta.train(mistakes, from_model=model, epochs=1, validation_share=0.6)
+    assert tuned.card["history"][0]["validation_f1"]
+    assert tuned.threshold == pytest.approx(start.threshold, abs=0.15)
 
 
 def test_corrections_may_be_of_one_kind_but_a_new_model_needs_metaphors(model, demo):

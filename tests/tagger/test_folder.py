@@ -9,10 +9,10 @@ import pytest
 
 import tfmeta
 from tfmeta import TfmetaError
-from tfmeta.features.tables import opening
 from tfmeta.tagger import folder
-from tfmeta.tagger.continuing import starting_point
-from tfmeta.tagger.overlap import find_overlap
+from tfmeta.tagger.provenance import find_overlap
+from tfmeta.tagger.training import starting_point
+from tfmeta.vectors import opening
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEXT, ITALIAN = "We see a lighthouse.", {"l1": "ITA"}
@@ -106,7 +106,7 @@ def test_loading_runs_no_code_from_the_folder(model, hub_module, tmp_path, monke
 def test_a_large_table_is_found_in_the_cache_or_through_vectors(
     saved_model, small_table, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(folder, "LARGEST_COPIED_TABLE", 0)
+    monkeypatch.setattr(folder, "MAX_COPIED_TABLE_BYTES", 0)
     monkeypatch.setenv("TFMETA_CACHE", str(tmp_path / "cache"))
     expected = probabilities(tfmeta.load(saved_model))
     tfmeta.load(saved_model).save(tmp_path / "slim")
@@ -152,7 +152,7 @@ def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch):
 
 def test_a_few_corrections_keep_the_threshold_and_learned_texts_do_not_validate(model, demo):
     start = tfmeta.load(model)
-    held = find_overlap(start.contents.validated, demo)[1]
+    held = find_overlap(start.state.validated, demo)[1]
     learned = tuple(text for text, validated in zip(demo.texts[:40], held, strict=False) if not validated)
     for texts in (demo.texts[40:41], learned):
         tagger = tfmeta.train(replace(demo, texts=texts), from_model=model, epochs=1, seed=1)
@@ -164,7 +164,7 @@ def test_another_contextual_model_is_refused(demo, hub_module):
     tagger = tfmeta.train(
         replace(demo, texts=demo.texts[:2]), contextual=hub_module, epochs=1, embedding_size=2
     )
-    other = tfmeta.Tagger(replace(tagger.contents, probe=[-value for value in tagger.contents.probe]))
+    other = tfmeta.Tagger(replace(tagger.state, probe=[-value for value in tagger.state.probe]))
     with pytest.raises(TfmetaError, match="its outputs differ"):
         other.tag(TEXT)
 
@@ -174,7 +174,7 @@ def test_training_goes_on_from_a_model(model, demo):
     texts = tuple(replace(text, metadata={"l1": "FIN"}) for text in demo.texts[40:])
     still = tfmeta.train(replace(demo, texts=texts), from_model=model, learning_rate=1e-12, epochs=1)
     np.testing.assert_allclose(probabilities(still), probabilities(start), atol=1e-5)
-    assert still.contents.fields[0].values == ("ara", "ita", "jpn", "fin")
+    assert still.state.fields[0].values == ("ara", "ita", "jpn", "fin")
     assert still.card["continues"] == start.card
 
     bare = tuple(replace(text, metadata={}) for text in texts)

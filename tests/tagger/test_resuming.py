@@ -31,7 +31,7 @@ def test_an_interrupted_training_goes_on_to_the_same_model(demo, tiny_roberta, m
 
     assert "checkpoint of epoch 4" in caplog.text and "checkpoint of epoch 2" in caplog.text
     assert resumed.card["history"] == whole.card["history"] and resumed.threshold == whole.threshold
-    np.testing.assert_equal(resumed.contents.weights, whole.contents.weights)
+    np.testing.assert_equal(resumed.state.weights, whole.state.weights)
     assert list(cache_folder("checkpoints").iterdir()) == []
 
 

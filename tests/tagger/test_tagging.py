@@ -52,21 +52,23 @@ def test_typography_changes_no_probability(tagger, apostrophe):
 
 
 def test_words_changes_the_marks_alone(tagger):
-    eager = tfmeta.Tagger(replace(tagger.contents, threshold=0.0))
+    eager = tfmeta.Tagger(replace(tagger.state, threshold=0.0))
     content, every = (
         eager.tag("We see it in time.", words=words, metadata=ITALIAN)[0] for words in ("content", "all")
     )
     assert content.probabilities == every.probabilities
-    assert (content.metaphors, all(every.metaphors)) == ([False, True, False, False, True, False], True)
+    assert content.metaphors == [False, True, False, False, True, False]
+    assert every.metaphors == [True] * 5 + [False]
 
 
 def test_tagging_streams_and_traces_once(tagger, demo, monkeypatch):
-    monkeypatch.setattr(texts, "TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr(texts, "TOKENS_PER_CHUNK", 50)
     waiting = iter(demo.sentences)
     tagged = tagger.tag_texts([(demo.texts[0], waiting)])
     assert [next(tagged).sentence for _ in range(20)] == list(demo.sentences[:20])
     assert len(list(waiting)) > 400
-    assert tagger.engine.predictors[0].loop.traced.experimental_get_tracing_count() == 1
+    (loop,) = tagger.engine.predictor.loops.values()
+    assert loop.traced.experimental_get_tracing_count() == 1
 
 
 def test_metadata_is_required_and_checked(tagger, caplog):
@@ -160,7 +162,7 @@ def test_several_corpora_take_the_table_that_names_their_texts(run, tmp_path):
         "train", *data, *recipe, "--out", tmp_path / "model"
     )
     tagger = tfmeta.load(tmp_path / "model")
-    assert [field.values for field in tagger.contents.fields] == [("north", "south"), ("ara", "ita", "jpn")]
+    assert [field.values for field in tagger.state.fields] == [("north", "south"), ("ara", "ita", "jpn")]
     assert [record["stage"] for record in tagger.card["history"]] == [0, 1]
 
 

@@ -15,7 +15,7 @@ class MarkEverything(TextTagger):
         super().__init__([])
         self.card = card
 
-    def _judge(self, chunk):
+    def _predict_marks(self, chunk):
         ones = np.ones(sum(len(sentence.words) for _, sentence, _ in chunk))
         return ones, ones > 0
 

@@ -10,15 +10,16 @@ import tensorflow as tf
 from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.errors import TfmetaError
 from tfmeta.features.encoding import encode_corpora
+from tfmeta.inference import tensorflow_loop as prediction_loop
 from tfmeta.recipes import load_recipe
 from tfmeta.scoring.metrics import score
-from tfmeta.training import tensorflow_loops
+from tfmeta.training import tensorflow_loop
 from tfmeta.training.learner import Learner
+from tfmeta.training.optimizers import ParameterGroup, epoch_rates
 from tfmeta.training.stages import hold_out_each
-from tfmeta.training.updaters import Updater, epoch_rates
 
 QUICK = {"lstm_units": 4, "similarity_size": 4, "embedding_size": 4, "epochs": 2, "fewest_batches": 1}
-QUICK |= {"characters": False}
+QUICK |= {"characters": False, "vectors": ()}
 
 
 def learner_for(corpora, **settings):
@@ -75,9 +76,9 @@ def test_sentences_are_fed_in_the_order_that_is_named(order, demo):
 
 def test_folds_and_sentence_lengths_cause_no_new_trace(demo, monkeypatch):
     traced = []
-    for name in ("batch_loss", "batch_probabilities"):
-        original = getattr(tensorflow_loops, name)
-        monkeypatch.setattr(tensorflow_loops, name, lambda *a, f=original: traced.append(f.__name__) or f(*a))
+    for module, name in ((tensorflow_loop, "batch_loss"), (prediction_loop, "batch_probabilities")):
+        original = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, f=original: traced.append(f.__name__) or f(*a))
     learner = learner_for([demo], **QUICK, batch_size=4)
     for seed, sentences in enumerate(np.split(np.argsort(demo.lengths), [100, 110])):
         learner.predict(sentences[::2], learner.fit([sentences], seed=seed))
@@ -90,7 +91,7 @@ def test_on_a_gpu_the_recurrence_is_traced_for_cudnn_and_learns_the_same(demo, m
         return learner.predict(np.arange(9), learner.fit([np.arange(99)], seed=0))
 
     expected = probabilities()
-    monkeypatch.setattr(tensorflow_loops, "on_gpu", lambda: True)
+    monkeypatch.setattr(tensorflow_loop, "on_gpu", lambda: True)
     np.testing.assert_allclose(probabilities(), expected, atol=1e-4)  # Keras falls back on its own loop
 
     monkeypatch.setattr(sys.modules["keras.src.backend.tensorflow.rnn"], "_is_gpu_available", lambda: True)
@@ -185,7 +186,7 @@ WITHOUT_TENSORFLOW = """
 import sys
 sys.modules["tensorflow"] = None
 import numpy as np
-from tfmeta.features.encoded import Encoded, Inputs
+from tfmeta.features.arrays import EncodedCorpus, Features
 from tfmeta.recipes import load_recipe
 from tfmeta.training.learner import Learner
 
@@ -195,16 +196,17 @@ tokens = rng.integers(0, 6, lengths.sum()).astype("int32")
 words = {"word_hashes": rng.integers(1, 999, (6, 16), "int32"), "word_pos": np.arange(6, dtype="int32")}
 words["word_characters"] = rng.integers(1, 99, (6, 4), "int32")
 listed = dict.fromkeys(("all_pos", "verbs"), tokens >= 0)
-inputs = Inputs(lengths, words, list("abcdef"), tokens, None)
-texts = np.arange(64)
-encoded = Encoded(inputs, (tokens == 0).astype("int8"), listed, texts, texts, texts, {"l1": ["x", "y"] * 32})
+inputs = Features(lengths, words, list("abcdef"), tokens, None)
+texts, metadata = np.arange(64), {"l1": ["x", "y"] * 32}
+encoded = EncodedCorpus(inputs, (tokens == 0).astype("int8"), listed, texts, texts, texts, metadata)
 settings = {"lstm_units": 4, "transformer_width": 4, "recurrent_dropout": 0.1, "metadata": "l1"}
+settings["vectors"] = ()
 learner = Learner(load_recipe("kumar", settings | {"validation_share": 0, "epochs": 4}), encoded)
 probabilities = learner.predict(np.arange(64), learner.fit([np.arange(64)], seed=0))
 print(probabilities[tokens == 0].mean() - probabilities[tokens > 0].mean())
 
 from dataclasses import replace
-from tfmeta.features.pretrained import Architecture, Pretrained
+from tfmeta.pretrained.encoder import Architecture, Pretrained
 norm = [np.ones(8), np.zeros(8)]
 dense = lambda rows, columns: [rng.normal(0, 0.1, (rows, columns)), np.zeros(columns)]
 weights = [rng.normal(size=(9, 8)), rng.normal(size=(8, 8)), *norm]
@@ -227,8 +229,8 @@ def test_the_joint_model_and_an_encoder_learn_under_jax_with_no_tensorflow():
 
 def test_rates_warm_up_fall_to_zero_and_shrink_with_depth():
     recipe = load_recipe("accurate", {"epochs": 2, "warm_up": 0.25, "layer_decay": 0.5})
-    updaters = [Updater(None, [], "transformer_learning_rate", depth) for depth in (0, 2)]
-    rates = np.concatenate([epoch_rates(recipe, updaters, epoch, 4, 1) for epoch in (1, 2)])
+    groups = [ParameterGroup(None, [], "transformer_learning_rate", depth) for depth in (0, 2)]
+    rates = np.concatenate([epoch_rates(recipe, groups, epoch, 4, 1) for epoch in (1, 2)])
     pace = np.array([3, 9, 11, 9, 7, 5, 3, 1]) / 12
     np.testing.assert_allclose(rates, np.outer(pace, [1, 0.25]) * recipe.transformer_learning_rate, rtol=1e-6)
 

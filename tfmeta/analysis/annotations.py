@@ -74,7 +74,7 @@ def _rank(word: str) -> int:
 @cache
 def frequency_ranks() -> dict[str, int]:
     """The bundled vectors list their words from the commonest to the rarest."""
-    from tfmeta.features.tables import open_table
+    from tfmeta.vectors import open_table
 
     table = open_table("bundled")
     return {word.decode(): rank for rank, word in enumerate(table.words(0, table.word_count), 1)}

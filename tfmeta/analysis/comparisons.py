@@ -13,7 +13,7 @@ from tfmeta.analysis.divisions import MIN_TREND_VALUES, Division
 from tfmeta.analysis.keyness import Contrast, compare_parts, compare_texts, count_items
 from tfmeta.analysis.rates import Estimate, RateCorrection, pooled_rate, rate_differences
 from tfmeta.analysis.statistics import CorpusStatistics
-from tfmeta.analysis.tables import Table
+from tfmeta.analysis.tables import Columns
 from tfmeta.corpus.metadata import field_values
 
 LEVEL = 0.05
@@ -27,7 +27,7 @@ KEYNESS_COLUMNS = (
 )
 NO_RATE = dict.fromkeys(("estimate", "low", "high"))
 
-Record = dict[str, Any]
+ComparisonRow = dict[str, Any]
 # The kind and the name of each column of counts.
 Items = list[tuple[str, str]]
 
@@ -46,7 +46,7 @@ class Comparisons:
     def __init__(
         self,
         statistics: CorpusStatistics,
-        metaphors: Table,
+        metaphors: Columns,
         texts: np.ndarray,
         sentences: np.ndarray,
         correction: RateCorrection | None = None,
@@ -57,7 +57,7 @@ class Comparisons:
             kind: count_items(texts, metaphors[kind], len(self.words)) for kind in ("domain", "lemma")
         }
 
-    def describe(self, texts: Sequence[int]) -> Record:
+    def describe(self, texts: Sequence[int]) -> ComparisonRow:
         """Return the size, the rate and the domains of some texts, which all have words."""
         rate = self._rate(texts).interval(floor=0)
         rates = {"rate": rate}
@@ -66,9 +66,9 @@ class Comparisons:
             rates = {"rate": corrected.interval(floor=0) if corrected else NO_RATE, "uncorrected_rate": rate}
         return self._counts(texts) | rates
 
-    def groups(self, division: Division) -> tuple[Record, list[Record]]:
+    def groups(self, division: Division) -> tuple[ComparisonRow, list[ComparisonRow]]:
         groups = self._with_words(division)
-        found: Record = {"groups": {value: self.describe(texts) for value, texts in groups.items()}}
+        found: ComparisonRow = {"groups": {value: self.describe(texts) for value, texts in groups.items()}}
         tested = {value: texts for value, texts in groups.items() if value and len(texts) > 1}
         if len(tested) < 2:
             return found | {"untested": "it needs two groups of at least two texts"}, []
@@ -78,7 +78,7 @@ class Comparisons:
         found["differences"] = rate_differences(rates)
         texts = np.concatenate(list(tested.values()))
         members = np.array([np.isin(texts, group) for group in tested.values()])
-        words, rows = self.words[texts], list[Record]()
+        words, rows = self.words[texts], list[ComparisonRow]()
         for items, counts, contrasts in self._keyness(texts, members.astype(float)):
             by_group = []
             for value, inside, contrast in zip(tested, members, contrasts, strict=True):
@@ -89,7 +89,7 @@ class Comparisons:
                 rows += [max(same_item, key=itemgetter("log_ratio"))] if len(tested) == 2 else same_item
         return found, rows
 
-    def trend(self, division: Division) -> tuple[Record, list[Record]]:
+    def trend(self, division: Division) -> tuple[ComparisonRow, list[ComparisonRow]]:
         assert division.positions is not None
         texts = np.flatnonzero(np.isfinite(division.positions) & (self.words > 0))
         places, words = division.positions[texts], self.words[texts]
@@ -116,7 +116,7 @@ class Comparisons:
         groups = {value: self.statistics.judged(texts) for value, texts in division.groups.items()}
         return {value: texts for value, texts in groups.items() if texts}
 
-    def _counts(self, texts: Sequence[int]) -> Record:
+    def _counts(self, texts: Sequence[int]) -> ComparisonRow:
         names, counts = self.items["domain"]
         domains = Counter(dict(zip(names, counts[texts].sum(0).astype(int).tolist(), strict=True)))
         return {
@@ -156,7 +156,7 @@ class Comparisons:
 
 def topic_domains(
     domains: list[str | None], texts: np.ndarray, on_topic: np.ndarray, words: Sequence[np.ndarray]
-) -> list[Record]:
+) -> list[ComparisonRow]:
     """Compare the domains of a topic's sentences with those of the other sentences.
 
     The first three arguments have a value per metaphor. `words` are each text's words on and off the topic.
@@ -174,7 +174,7 @@ def topic_domains(
     return rows if is_tested else [row | dict.fromkeys(("low", "high", "p")) for row in rows]
 
 
-def _sizes(counts: csr_array, words: np.ndarray) -> Table:
+def _sizes(counts: csr_array, words: np.ndarray) -> Columns:
     return {
         "count": counts.sum(0).astype(int).tolist(),
         "texts": (counts > 0).sum(0).tolist(),
@@ -182,11 +182,11 @@ def _sizes(counts: csr_array, words: np.ndarray) -> Table:
     }
 
 
-def _others(counts: csr_array, words: np.ndarray) -> Table:
+def _others(counts: csr_array, words: np.ndarray) -> Columns:
     return {f"other_{name}": column for name, column in _sizes(counts, words).items() if name != "texts"}
 
 
-def _rows(field: str, items: Items, group: str, contrast: Contrast, sizes: Table) -> list[Record]:
+def _rows(field: str, items: Items, group: str, contrast: Contrast, sizes: Columns) -> list[ComparisonRow]:
     return [
         dict.fromkeys(KEYNESS_COLUMNS)
         | {"field": field, "kind": kind, "item": item, "group": group, "key": bool(contrast.p[index] < LEVEL)}

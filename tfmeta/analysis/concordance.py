@@ -12,7 +12,7 @@ import numpy as np
 from tfmeta.analysis.annotations import annotate
 from tfmeta.analysis.domains import DomainLexicon
 from tfmeta.analysis.marks import MarkedCorpus
-from tfmeta.analysis.tables import Table, make_table, metadata_columns
+from tfmeta.analysis.tables import Columns, make_table, metadata_columns
 from tfmeta.corpus.tagged import spaces, spans
 
 # The context ends with the sentence, or after this many tokens.
@@ -25,7 +25,7 @@ COLUMNS = (
 FREQUENCY_COLUMNS = ("count", "texts", "per_10000_words", "novelty")
 
 
-def concordance(marked: MarkedCorpus, tokens: np.ndarray, lexicon: DomainLexicon) -> Table:
+def concordance(marked: MarkedCorpus, tokens: np.ndarray, lexicon: DomainLexicon) -> Columns:
     """Return a row for each of the given tokens. `left`, `word` and `right` join into the writer's text."""
     texts = marked.corpus.text_of_token[tokens].tolist()
     table = make_table(COLUMNS, _rows(marked, tokens, lexicon))
@@ -49,7 +49,7 @@ def _rows(marked: MarkedCorpus, tokens: np.ndarray, lexicon: DomainLexicon) -> I
             yield text.id, sentence.id, at + 1, *context, *annotations[at], probability, *offsets[at]
 
 
-def lemma_frequencies(metaphors: Table, words: int) -> Table:
+def lemma_frequencies(metaphors: Columns, words: int) -> Columns:
     """Return a row per lemma, with its commonest word class and domain. `words` is the corpus's size."""
     rows = (
         (lemma, *(_commonest(metaphors[name], rows)[0] for name in ("word_class", "domain")), *figures)
@@ -58,7 +58,7 @@ def lemma_frequencies(metaphors: Table, words: int) -> Table:
     return make_table(("lemma", "word_class", "domain", *FREQUENCY_COLUMNS), rows)
 
 
-def domain_frequencies(metaphors: Table, words: int, lexicon: DomainLexicon) -> Table:
+def domain_frequencies(metaphors: Columns, words: int, lexicon: DomainLexicon) -> Columns:
     """Return a row per source domain, with its commonest lemmas."""
     rows = (
         (
@@ -71,7 +71,7 @@ def domain_frequencies(metaphors: Table, words: int, lexicon: DomainLexicon) -> 
 
 
 def _frequencies(
-    metaphors: Table, column: str, words: int
+    metaphors: Columns, column: str, words: int
 ) -> Iterator[tuple[str, list[int], tuple[Any, ...]]]:
     """Yield each item with its rows and its `FREQUENCY_COLUMNS`, the commonest first."""
     places: dict[str, list[int]] = {}

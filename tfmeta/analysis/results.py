@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.analysis.comparisons import KEYNESS_COLUMNS, Comparisons, Record, topic_domains
+from tfmeta.analysis.comparisons import KEYNESS_COLUMNS, ComparisonRow, Comparisons, topic_domains
 from tfmeta.analysis.concordance import concordance, domain_frequencies, lemma_frequencies
 from tfmeta.analysis.divisions import Division
 from tfmeta.analysis.domains import DomainLexicon
@@ -14,7 +14,7 @@ from tfmeta.analysis.marks import MarkedCorpus
 from tfmeta.analysis.rates import RateCorrection
 from tfmeta.analysis.samples import Review, count_reviewed
 from tfmeta.analysis.statistics import CorpusStatistics, are_content_words
-from tfmeta.analysis.tables import Table, make_table, select_rows
+from tfmeta.analysis.tables import Columns, make_table, select_rows
 from tfmeta.analysis.topics import Topic
 from tfmeta.errors import TfmetaError
 
@@ -23,9 +23,9 @@ FIELD_KEYS = ("groups", "differences", "trends", "key", "untested")
 
 
 @dataclass(frozen=True)
-class Results:
+class CorpusReport:
     summary: dict[str, Any]
-    tables: dict[str, Table]
+    tables: dict[str, Columns]
     # A bool per sentence of the corpus: whether it was analysed.
     sentences: np.ndarray
 
@@ -36,7 +36,7 @@ def analyse(
     divisions: Sequence[Division] = (),
     topic: Topic | None = None,
     review: Review | None = None,
-) -> Results:
+) -> CorpusReport:
     """Analyse the annotated sentences or, given a topic, those of them that mention it."""
     corpus = marked.corpus
     whole = CorpusStatistics(corpus, marked.words, marked.predicted)
@@ -58,7 +58,7 @@ def analyse(
     }
     summary |= comparisons.describe(np.flatnonzero(words).tolist())
     summary |= {"reviewed_sentences": len(correction.sample) if correction else 0, "about": None}
-    keyness: list[Record] = []
+    keyness: list[ComparisonRow] = []
     if topic:
         # A topic's own words, such as "growth", would make their domain its favourite.
         pairs = zip(everything["domain"], topic.mentions[tokens], strict=True)
@@ -87,13 +87,13 @@ def analyse(
         "keyness": make_table(KEYNESS_COLUMNS, (tuple(row.values()) for row in keyness)),
         "texts": statistics.texts_table(),
     }
-    return Results(summary, tables, sentences)
+    return CorpusReport(summary, tables, sentences)
 
 
-def _ranked(rows: list[Record]) -> list[Record]:
+def _ranked(rows: list[ComparisonRow]) -> list[ComparisonRow]:
     """Order by p, and equal ones by how far their intervals lie from a ratio of 1."""
 
-    def distance(row: Record) -> float:
+    def distance(row: ComparisonRow) -> float:
         return abs(row["log_ratio"]) if row["p"] is None else max(row["low"], -row["high"])
 
     return sorted(rows, key=lambda row: (row["p"] or 1, -distance(row), row["item"]))

@@ -12,7 +12,7 @@ import numpy as np
 
 from tfmeta.analysis.group_tests import compare_groups, compare_pairs
 from tfmeta.analysis.spelling import misspellings
-from tfmeta.analysis.tables import Table, make_table, metadata_columns
+from tfmeta.analysis.tables import Columns, make_table, metadata_columns
 from tfmeta.corpus.learning import is_unannotated
 from tfmeta.corpus.metadata import field_values
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, Corpus, token_indexes
@@ -134,7 +134,7 @@ class CorpusStatistics:
             "frequent": _frequent(Counter(self._forms[own]).most_common(top), prompts),
         }
 
-    def texts_table(self) -> Table:
+    def texts_table(self) -> Columns:
         """Return the counts and metadata of each text."""
         columns, texts = TEXT_COLUMNS + COUNT_COLUMNS, self.corpus.texts
         counted = {"source": self.source, "words": self.words}

@@ -20,8 +20,8 @@ def command(name: str) -> None:
     Vectors: bnc, wiki, crawl, glove
     """
     from tfmeta import downloads
-    from tfmeta.features.tables import BadTable, open_table
     from tfmeta.reports.console import printable, progress
+    from tfmeta.vectors import BadTable, open_table
 
     key = downloads.find_download(name)
     download = downloads.DOWNLOADS[key]

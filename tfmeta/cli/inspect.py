@@ -76,8 +76,10 @@ def command(
     """
     from tfmeta.analysis.statistics import FREQUENT_WORDS, CorpusStatistics
     from tfmeta.corpus import read_corpus
+    from tfmeta.corpus.locating import locate_quietly
     from tfmeta.corpus.metadata import require_fields
     from tfmeta.corpus.sources import read_any
+    from tfmeta.downloads import resolve
     from tfmeta.reports.console import print_json
     from tfmeta.reports.statistics import GROUP_WORDS, print_statistics, write_texts
 
@@ -86,7 +88,8 @@ def command(
             "--meta, --vectors and --contextual are for a model. Add --model, or leave them out."
         )
     fields = [field.lower() for field in by]
-    corpus = read_any(path, **reading) if model["path"] and path else read_corpus(path, **reading)
+    is_prose = path and (model["path"] or locate_quietly(resolve(path).expanduser()).kind == "table")
+    corpus = read_any(path, **reading) if path and is_prose else read_corpus(path, **reading)
     require_fields([corpus], fields)
     if model["path"]:
         from tfmeta.tagger import load

@@ -51,8 +51,7 @@ def command(
     from tfmeta.corpus.reading import read_corpora
     from tfmeta.reports.console import printable, progress
     from tfmeta.reports.scores import print_training
-    from tfmeta.tagger.continuing import starting_point
-    from tfmeta.tagger.fitting import train_recipe
+    from tfmeta.tagger.training import starting_point, train_recipe
 
     recipe, start = starting_point(preset, settings | ({"order": order} if order else {}), from_model)
     corpora = read_corpora([*(data or [None]), *([valid] if valid else [])], **reading)

@@ -50,8 +50,8 @@ def command(
     check_out(out, overwrite, texts, reading)
 
     from tfmeta.corpus.sources import read_texts
-    from tfmeta.features.fasttext_training import Settings, train_vectors
     from tfmeta.reports.console import printable, progress
+    from tfmeta.vectors.fasttext_training import Settings, train_vectors
 
     # Inputs are read apart, so their text ids may repeat; a folder's .txt files are much quicker together.
     groups = groupby(texts, lambda name: Path(name).parent if name.endswith(".txt") else name)

@@ -20,7 +20,7 @@ def is_unannotated(text_id: str, sentence_id: str) -> bool:
     return number is not None and int(number[0]) in UNANNOTATED_SENTENCES
 
 
-def for_learning(corpus: Corpus, keep_unannotated: bool = False, fine_tuning: bool = False) -> Corpus:
+def labelled_subset(corpus: Corpus, keep_unannotated: bool = False, fine_tuning: bool = False) -> Corpus:
     """Leave out sentences without a label, tracks without gold labels, and VUA's unannotated stretch.
 
     In `fine_tuning`, the model itself stands in for missing labels, so literal words need none.

@@ -17,7 +17,7 @@ CODE, MAX_CODES = re.compile(r"[0-9]{1,3}(\.0)?"), 12
 GROUP_FIELD = re.compile(
     r"(.+_)?(id|code|prompt|topic|task|l1|language|genre|group|school|author|speaker)(_(no|num|number))?"
 )
-LONGEST_NAME = 32
+MAX_NAME_LENGTH = 32
 
 
 def text_value(text: Text, field: str) -> str:
@@ -116,6 +116,6 @@ def short_names(values: Iterable[str]) -> dict[str, str]:
     """Return a distinct name for each value that fits a report, such as the first words of a prompt."""
     distinct = sorted(set(values))
     names = {value: value for value in distinct}
-    for number, value in enumerate((value for value in distinct if len(value) > LONGEST_NAME), 1):
-        names[value] = f"[{number}] {textwrap.wrap(value, LONGEST_NAME - 6)[0]}…"
+    for number, value in enumerate((value for value in distinct if len(value) > MAX_NAME_LENGTH), 1):
+        names[value] = f"[{number}] {textwrap.wrap(value, MAX_NAME_LENGTH - 6)[0]}…"
     return names

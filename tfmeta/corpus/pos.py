@@ -1,8 +1,9 @@
-"""Parts of speech from TextBlob's lexicon tagger, and the content words of the shared task."""
+"""Parts of speech from Brill's lexicon, and the content words of the shared task."""
 
-import importlib.util
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
+import gzip
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 
 PENN_TAGS = (
@@ -20,23 +21,31 @@ UNLISTED = frozenset(
         *("again", "once", "further", "yet", "such", "other", "own", "few", "same"),
     )
 )
+LEXICON = Path(__file__).parents[1] / "assets" / "pos" / "lexicon.txt.gz"
+# The tag of a word that the lexicon lacks is the first that fits. Stored models were trained with these.
+SHAPES = {
+    "CD": r"^[-0-9,.:/%$]+$",
+    "VBP": "(ate|ify|i[sz]e)$",
+    "VBN": "ed$",
+    "JJ": "-|([ai]ble|al|ful|ient|ish|ive|less|tic|ous)$",
+    "NNS": "(?<![is])s$",
+    "RB": "ly$",
+    "VBG": "ing$",
+}
 PLAIN_PUNCTUATION = str.maketrans("’´`‘“”", "'''\"\"\"") | str.maketrans({"—": "--", "–": "--", "…": "..."})
 
 
 @cache
-def lexicon_tagger() -> Callable[[list[str]], list[list[str]]]:
-    """Load the one module of TextBlob that tags. Importing the package takes seconds, for NLTK and SciPy."""
-    package = importlib.util.find_spec("textblob")
-    assert package and package.origin
-    folder = Path(package.origin).parent
-    spec = importlib.util.spec_from_file_location("textblob_text", folder / "_text.py")
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    # After its comments, the file holds a word and a tag on each line.
-    cells = (folder / "en" / "en-lexicon.txt").read_text(encoding="utf-8").rpartition(";;;")[2].split()
-    lexicon = dict(zip(cells[::2], cells[1::2], strict=True))
-    return partial(module.find_tags, lexicon=lexicon)
+def lexicon() -> dict[str, str]:
+    """Each word's commonest tag. After its comments, the file holds a word and a tag on each line."""
+    cells = gzip.decompress(LEXICON.read_bytes()).decode().rpartition(";;;")[2].split()
+    return dict(zip(cells[::2], cells[1::2], strict=True))
+
+
+def guess_tag(word: str) -> str:
+    if word.istitle():
+        return "NNP"
+    return next((tag for tag, shape in SHAPES.items() if re.search(shape, word)), "NN")
 
 
 @lru_cache(maxsize=2**16)
@@ -45,7 +54,8 @@ def word_tag(word: str, first: bool) -> str:
     word = word.translate(PLAIN_PUNCTUATION)
     if word.isupper() and len(word) > 3:  # a headline
         word = word.lower()
-    tag = lexicon_tagger()([word] if first else [".", word])[-1][1].partition("|")[0]
+    listed = lexicon().get(word) or (first and lexicon().get(word.lower()))
+    tag = listed.partition("|")[0] if listed else guess_tag(word)
     is_word = any(map(str.isalnum, word))
     if tag in PENN_TAGS and (is_word or tag[:2] not in WORD_CLASSES):
         return tag
@@ -53,7 +63,15 @@ def word_tag(word: str, first: bool) -> str:
 
 
 def penn_tags(words: Sequence[str]) -> list[str]:
-    """Return one of `PENN_TAGS` for each word of a sentence."""
+    """Return one of `PENN_TAGS` for each word.
+
+    Args:
+        words: The words of one sentence.
+
+    Example:
+        >>> penn_tags(["The", "river", "rose"])
+        ['DT', 'NN', 'VBD']
+    """
     return [word_tag(word, not position) for position, word in enumerate(words)]
 
 

@@ -36,7 +36,20 @@ def read_corpus(
     tokens: Mapping[str, Path | str] | None = None,
     encoding: str | None = None,
 ) -> Corpus:
-    """Read every token and mark of a file or folder in any known format; without a path, of the demo."""
+    """Read a corpus in any of the formats of docs/corpora.md, with its labels, token lists and metadata.
+
+    Args:
+        path: A file or folder, or the name of a download such as "vua". The default is the demo corpus.
+        metadata_file: A table with a row per text, if it does not lie beside the corpus.
+        columns: The header of each field whose column has another name.
+        tokens: The file of the token list "all_pos" or "verbs", if it does not lie beside the corpus.
+        encoding: The files' encoding, if it cannot be told from their bytes.
+
+    Example:
+        >>> corpus = read_corpus()
+        >>> len(corpus.texts), corpus.texts[0].id
+        (54, '101')
+    """
     with using_encoding(encoding):
         location = locate(DEMO if path is None else resolve(path).expanduser())
         return read_location(location, metadata_file, columns or {}, tokens or {})

@@ -32,7 +32,7 @@ from tfmeta.texts.text_tables import TEXT, read_text_table
 
 logger = logging.getLogger(__name__)
 
-Source = tuple[Text, Iterator[Sentence]]
+TextStream = tuple[Text, Iterator[Sentence]]
 OnUnreadable = Callable[[TfmetaError], None]
 STANDARD_INPUT = "stdin"
 # One of several texts is read this far before it is passed on, so that a bad one leaves no part behind.
@@ -63,7 +63,7 @@ def read_texts(
     metadata: bool = False,
     encoding: str | None = None,
     on_unreadable: OnUnreadable | None = None,
-) -> Iterable[Source]:
+) -> Iterable[TextStream]:
     """Return each text with its sentences.
 
     All paths are checked at once. Running text is read only as its sentences are asked for, so its `Text`
@@ -172,7 +172,7 @@ def is_corpus(location: Location, tokens: Mapping[str, Path | str]) -> bool:
     return marked
 
 
-def sources_at(location: Location | None, reading: Reading, alone: bool) -> list[Source]:
+def sources_at(location: Location | None, reading: Reading, alone: bool) -> list[TextStream]:
     if (
         not alone
         and not reading.metadata_file
@@ -200,7 +200,7 @@ def corpus_at(location: Location, reading: Reading) -> Corpus:
     )
 
 
-def unlabelled_texts(location: Location | None, reading: Reading, alone: bool) -> list[Source]:
+def unlabelled_texts(location: Location | None, reading: Reading, alone: bool) -> list[TextStream]:
     if location and location.kind == "table":
         return table_texts(location, reading)
     encoding = GIVEN_ENCODING.get()
@@ -222,7 +222,7 @@ def document_sentences(path: Path, encoding: str | None) -> Iterator[Sentence]:
     yield from split_blocks(blocks, path)
 
 
-def table_texts(location: Location, reading: Reading) -> list[Source]:
+def table_texts(location: Location, reading: Reading) -> list[TextStream]:
     table = read_text_table(location.path, reading.columns)
     # Row numbers would match a stray table by chance.
     beside = table.has_ids and reading.metadata and location.path.name.lower() not in TABLE_NAMES
@@ -261,7 +261,7 @@ def pass_on(error: TfmetaError | OSError, on_unreadable: OnUnreadable | None) ->
     on_unreadable(error if isinstance(error, TfmetaError) else TfmetaError(str(error)))
 
 
-def with_distinct_ids(found: list[tuple[Location | None, list[Source]]]) -> list[Source]:
+def with_distinct_ids(found: list[tuple[Location | None, list[TextStream]]]) -> list[TextStream]:
     """Where two inputs use one id, each text is named by its path."""
     counts = Counter(text.id for _, sources in found for text, _ in sources)
     renamed = []
@@ -275,6 +275,6 @@ def with_distinct_ids(found: list[tuple[Location | None, list[Source]]]) -> list
     return renamed
 
 
-def held_whole(source: Source) -> Source:
+def held_whole(source: TextStream) -> TextStream:
     text = replace(source[0], sentences=tuple(source[1]))
     return text, iter(text.sentences)

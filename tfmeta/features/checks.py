@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from tfmeta.corpus.metadata import field_values, is_numeric, require_fields, unknown_field
 from tfmeta.corpus.model import Corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, HASHES, MASK, PIECES, POS, VECTORS
-from tfmeta.features.handles import check_encoder, check_handle, handle_digest
-from tfmeta.features.tables import open_table
+from tfmeta.features.arrays import CHARACTERS, CONTEXTUAL, HASHES, MASK, PIECES, POS, VECTORS
+from tfmeta.pretrained.handles import check_encoder, check_handle, handle_digest
 from tfmeta.recipes import Recipe
 from tfmeta.recipes.recipe import BUNDLED_VECTORS
+from tfmeta.vectors import open_table
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ STAND_INS = {
 
 
 def check_inputs(recipe: Recipe, corpora: Sequence[Corpus], has_encoder: bool = False) -> None:
-    """A model that goes on training `has_encoder` already."""
+    """A model that is fine-tuned `has_encoder` already."""
     require_fields(corpora, recipe.metadata)
     for field in (*recipe.categories, *recipe.numbers):
         if not any(value for corpus in corpora for value in field_values(corpus, field)):

@@ -4,59 +4,34 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 import numpy as np
-import tensorflow as tf
 
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names, field_values
 from tfmeta.corpus.model import ALL_POS, ALL_TOKENS, VERBS, Corpus
 from tfmeta.corpus.pos import PENN_TAGS, penn_tags
-from tfmeta.features.contextual import Sentences, cached_features
-from tfmeta.features.conversion import load_pretrained
-from tfmeta.features.encoded import (
+from tfmeta.features.arrays import (
     CHARACTERS,
-    HASH_ROWS,
-    HASHES,
-    HASHES_PER_WORD,
-    MOST_CHARACTERS,
-    PIECES,
+    MAX_CHARACTERS,
     POS,
     VECTORS,
-    WORD_HASHES,
-    Encoded,
-    Inputs,
-    composed,
+    EncodedCorpus,
+    Features,
 )
-from tfmeta.features.pieces import Splitter
-from tfmeta.features.pretrained import Pretrained
-from tfmeta.features.rows import character_rows, lower_case, plain_quotes, subword_rows, word_keys
-from tfmeta.features.tables import Table, open_table
-from tfmeta.features.vectors import word_vectors
+from tfmeta.features.spelling import plain_quotes, spelling_inputs
+from tfmeta.pretrained.contextual import Sentences, cached_features
+from tfmeta.pretrained.encoder import Pretrained
+from tfmeta.pretrained.loading import load_pretrained
+from tfmeta.pretrained.tokenizers import SubwordTokenizer
 from tfmeta.recipes import Recipe
 from tfmeta.runtime import on_cpu
 from tfmeta.scoring.folds import number_wordings, text_groups
+from tfmeta.texts.unicode import normalize_nfc
+from tfmeta.vectors import VectorTable, open_table
+from tfmeta.vectors.lookup import word_vectors
 
-SUBWORD_LENGTH = 4
 POS_CODES = {tag: code for code, tag in enumerate(PENN_TAGS)}
 
 
-def hash_rows(words: tf.Tensor) -> tf.Tensor:
-    """Return int32[n, HASHES_PER_WORD]: each word's rows in a learned table, padded with 0."""
-    lowered, buckets, room = lower_case(words), HASH_ROWS - 1, HASHES_PER_WORD - WORD_HASHES
-    # The second key is that of another string, so that words which collide once still differ.
-    own = tf.stack([word_keys(words), word_keys(lowered + " ")], axis=1) % buckets
-    start = tf.strings.substr(lowered, 0, room + SUBWORD_LENGTH, unit="UTF8_CHAR")
-    subwords = subword_rows(start, buckets, SUBWORD_LENGTH, SUBWORD_LENGTH).to_tensor(-1, shape=(None, room))
-    return tf.concat([tf.cast(own, tf.int32), subwords], axis=1) + 1
-
-
-def spelling_inputs(recipe: Recipe, words: tf.Tensor, splitter: Splitter | None) -> dict[str, tf.Tensor]:
-    """Return the inputs that come from the letters of words that have passed `plain_quotes`."""
-    inputs = {HASHES: hash_rows(words)} if recipe.learns_words else {}
-    if recipe.characters:
-        inputs[CHARACTERS] = character_rows(words, MOST_CHARACTERS)
-    return inputs if splitter is None else inputs | {PIECES: splitter(words)}
-
-
-def table_vectors(tables: Iterable[Table], words: Sequence[str]) -> np.ndarray:
+def table_vectors(tables: Iterable[VectorTable], words: Sequence[str]) -> np.ndarray:
     return np.concatenate([word_vectors(table, words) for table in tables], axis=1)
 
 
@@ -65,25 +40,25 @@ def encode_sentences(
     sentences: Sentences,
     vectors: Callable[[list[str]], np.ndarray],
     contextual: Callable[[Sentences], np.ndarray],
-    splitter: Splitter | None,
-) -> Inputs:
+    tokenizer: SubwordTokenizer | None,
+) -> Features:
     """`vectors` and `contextual` are called only if the recipe has that input."""
     tokens = list(chain.from_iterable(sentences))
     tags = chain.from_iterable(map(penn_tags, sentences)) if recipe.pos != "none" else [""] * len(tokens)
     numbers: dict[tuple[str, str], int] = {}
     word_of_token = [numbers.setdefault(pair, len(numbers)) for pair in zip(tokens, tags, strict=True)]
     with on_cpu():
-        strings = plain_quotes([composed(word) for word, _ in numbers])
+        strings = plain_quotes([normalize_nfc(word) for word, _ in numbers])
         distinct = [word.decode() for word in strings.numpy()]
         words = {VECTORS: vectors(distinct)} if recipe.vectors else {}
-        words |= {name: rows.numpy() for name, rows in spelling_inputs(recipe, strings, splitter).items()}
+        words |= {name: rows.numpy() for name, rows in spelling_inputs(recipe, strings, tokenizer).items()}
     plain_tokens = map(distinct.__getitem__, word_of_token)
     if recipe.characters:
         spelled = words[CHARACTERS]
-        words[CHARACTERS] = np.pad(spelled, [(0, 0), (0, MOST_CHARACTERS - spelled.shape[1])])
+        words[CHARACTERS] = np.pad(spelled, [(0, 0), (0, MAX_CHARACTERS - spelled.shape[1])])
     if recipe.pos != "none":
         words[POS] = np.array([POS_CODES[tag] for _, tag in numbers], np.int32)
-    return Inputs(
+    return Features(
         lengths=np.array([len(sentence) for sentence in sentences], np.int64),
         words=words,
         spellings=distinct,
@@ -96,8 +71,8 @@ def encode_sentences(
 
 def encode_corpora(
     recipe: Recipe, corpora: Sequence[Corpus], pretrained: Pretrained | None = None
-) -> Encoded:
-    """A model that goes on training brings its own `pretrained`."""
+) -> EncodedCorpus:
+    """A model that is fine-tuned brings its own `pretrained`."""
 
     def vectors(words: list[str]) -> np.ndarray:
         return table_vectors(map(open_table, recipe.vectors), words)
@@ -111,9 +86,9 @@ def encode_corpora(
     sentences = [sentence.words for sentence in texts.sentences]
     if recipe.encoder == "pretrained" and not pretrained:
         pretrained = load_pretrained(recipe.pretrained).lowest_layers(recipe.pretrained_layers)
-    splitter = Splitter(pretrained.vocabulary) if pretrained else None
-    return Encoded(
-        inputs=encode_sentences(recipe, sentences, vectors, contextual, splitter),
+    tokenizer = SubwordTokenizer(pretrained.vocabulary) if pretrained else None
+    return EncodedCorpus(
+        inputs=encode_sentences(recipe, sentences, vectors, contextual, tokenizer),
         labels=np.concatenate([corpus.labels for corpus in corpora]),
         listed={
             track: np.concatenate([listed(corpus, track) for corpus in corpora]) for track in (ALL_POS, VERBS)

@@ -1,1 +1,1 @@
-"""Layers, and the builder from a recipe to a Keras model. Runs on any Keras backend."""
+"""Layers, and the builder from a recipe to a Keras model. Runs under TensorFlow or JAX."""

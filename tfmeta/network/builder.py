@@ -1,18 +1,17 @@
 """From a recipe to its layers and its functional model."""
 
+import pkgutil
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
-from unittest.mock import patch
 
 import keras
 import numpy as np
 from keras import ops
-from keras.src.utils.naming import auto_name
 
 from tfmeta.corpus.pos import PENN_TAGS
-from tfmeta.features.encoded import (
+from tfmeta.features.arrays import (
     CHARACTER_ROWS,
     CHARACTERS,
     CONTEXTUAL,
@@ -25,18 +24,16 @@ from tfmeta.features.encoded import (
     VECTORS,
 )
 from tfmeta.features.fields import UNKNOWN, Field
-from tfmeta.features.pretrained import MOST_PIECES_PER_WORD, Architecture
-from tfmeta.features.windows import Windowing
-from tfmeta.network.encoders import BiLSTM, TransformerBlock
-from tfmeta.network.gathering import Tensor
-from tfmeta.network.layouts import Packed, Rows
-from tfmeta.network.metadata import Category, Number
-from tfmeta.network.pretrained import PretrainedEncoder
+from tfmeta.network.encoders import ENCODERS, JOINT_ENCODERS
+from tfmeta.network.layouts import Packed, Padded
+from tfmeta.network.metadata import CategoryEmbedding, NumericFeature
 from tfmeta.network.words import CharacterCNN, HashedEmbedding, Highway, SimilarityHead
+from tfmeta.pretrained.encoder import MAX_PIECES_PER_WORD, Architecture
+from tfmeta.pretrained.windows import Windowing
 from tfmeta.recipes import Recipe
+from tfmeta.tensors import Arrays, Tensor, dense
 
 FIELD_SIZE = 8
-Arrays = Mapping[str, Tensor]
 Mode = Mapping[str, Any]
 
 
@@ -59,19 +56,20 @@ def joined(parts: list[Tensor]) -> Tensor:
 class Branch:
     """The layers from the inputs, through one encoder, to a logit. They are made when first used."""
 
-    def __init__(self, recipe: Recipe, sizes: InputSizes, encoder: str, cudnn: bool) -> None:
-        self.recipe = recipe
-        self.sizes = sizes
-        self.encoder = encoder
-        self.cudnn = cudnn
+    def __init__(self, recipe: Recipe, sizes: InputSizes, encoder: str, seed: int, cudnn: bool) -> None:
+        self.recipe, self.sizes, self.seed, self.cudnn = recipe, sizes, seed, cudnn
+        self.encoder, self.encoder_class = encoder, pkgutil.resolve_name(ENCODERS[encoder])
         self.layers: dict[str, keras.Layer] = {}
 
     def layer(self, role: str, kind: Callable[..., keras.Layer], *args: Any, **kwargs: Any) -> keras.Layer:
         if role not in self.layers:
-            self.layers[role] = kind(*args, **kwargs, name=f"{self.encoder}_{role}")
+            # A seed for each role, so that recipes which differ in one layer start alike in the others.
+            name = f"{self.encoder}_{role}"
+            seed = random.Random(f"{self.seed} {name}").getrandbits(30)
+            self.layers[role] = kind(*args, **kwargs, seed=seed, name=name)
         return self.layers[role]
 
-    def __call__(self, inputs: Arrays, layout: Rows | Packed, **mode: Any) -> Tensor:
+    def __call__(self, inputs: Arrays, layout: Padded | Packed, **mode: Any) -> Tensor:
         """`mode` is empty, or says `training` and the `precision` of a pretrained encoder."""
         recipe = self.recipe
         words = self.word_features(inputs)
@@ -80,53 +78,46 @@ class Branch:
         beside += metadata if recipe.metadata_entry == "word" else []
         encode = self.encode_pieces if self.encoder == "pretrained" else self.encode_words
         literal, encoded = encode(inputs, words, beside, layout, mode)
-        if self.encoder != "transformer":
-            encoded = self.dropped("output_dropout", encoded, mode)
+        encoded = self.dropped("output_dropout", encoded, mode)
 
         if metadata and recipe.metadata_entry == "sentence":
-            change = self.layer(
-                "scale_and_shift", keras.layers.Dense, 2 * encoded.shape[-1], kernel_initializer="zeros"
-            )
+            change = self.layer("scale_and_shift", dense, 2 * encoded.shape[-1], kernel_initializer="zeros")
             scale, shift = ops.split(change(joined(metadata)), 2, axis=-1)
             encoded = encoded * (1 + scale) + shift
         if recipe.similarity:
             encoded = self.layer("similarity", SimilarityHead, recipe.similarity_size)(literal, encoded)
-        return ops.squeeze(self.layer("logit", keras.layers.Dense, 1)(encoded), -1)
+        return ops.squeeze(self.layer("logit", dense, 1)(encoded), -1)
 
     def encode_words(
-        self, inputs: Arrays, words: list[Tensor], beside: list[Tensor], layout: Rows | Packed, mode: Mode
+        self, inputs: Arrays, words: list[Tensor], beside: list[Tensor], layout: Padded | Packed, mode: Mode
     ) -> tuple[Tensor, Tensor]:
         """Return each token out of context, and in it."""
         recipe, word = self.recipe, joined(words)
         literal = tokens = joined([layout.words_to_tokens(word), *beside])
-        if self.encoder == "bilstm":
-            encoder = self.layer("encoder", BiLSTM, recipe.lstm_units, recipe.recurrent_dropout, self.cudnn)
-            tokens = self.dropped("input_dropout", tokens, mode)
-        else:
-            encoder = self.layer(
-                "encoder", TransformerBlock, recipe.transformer_width, recipe.transformer_dropout
-            )
+        encoder = self.layer("encoder", self.encoder_class.from_recipe, recipe, self.cudnn)
+        tokens = self.dropped("input_dropout", tokens, mode)
         per_word = not beside and tokens is literal
         return literal, layout.encode(encoder, word if per_word else tokens, per_word, bool(mode))
 
     def encode_pieces(
-        self, inputs: Arrays, words: list[Tensor], beside: list[Tensor], layout: Rows | Packed, mode: Mode
+        self, inputs: Arrays, words: list[Tensor], beside: list[Tensor], layout: Padded | Packed, mode: Mode
     ) -> tuple[Tensor, Tensor]:
         assert self.sizes.architecture is not None
         recipe, architecture = self.recipe, asdict(self.sizes.architecture)
         encoder = self.layer(
-            "encoder", PretrainedEncoder, architecture, recipe.window, recipe.transformer_dropout
+            "encoder", self.encoder_class, architecture, recipe.window, recipe.transformer_dropout
         )
         extra = None
         if others := [*map(layout.words_to_tokens, words), *beside]:
             # Other inputs enter at zero, so that the encoder starts out as it was pretrained.
-            entry = self.layer("entry", keras.layers.Dense, encoder.width, kernel_initializer="zeros")
+            entry = self.layer("entry", dense, encoder.width, kernel_initializer="zeros")
             extra = entry(self.dropped("input_dropout", joined(others), mode))
         return layout.encode_pieces(encoder, inputs[PIECES], extra, **mode)
 
     def dropped(self, role: str, features: Tensor, mode: Mode) -> Tensor:
         rate, training = getattr(self.recipe, role), {"training": True} if mode else {}
-        return self.layer(role, keras.layers.Dropout, rate)(features, **training) if rate else features
+        applies = rate and self.encoder_class.has_outer_dropout
+        return self.layer(role, keras.layers.Dropout, rate)(features, **training) if applies else features
 
     def word_features(self, inputs: Arrays) -> list[Tensor]:
         recipe = self.recipe
@@ -134,7 +125,7 @@ class Branch:
         if recipe.learns_words:
             embedding = self.layer("embedding", HashedEmbedding, self.sizes.hash_rows, recipe.embedding_size)
             learned = embedding(inputs[HASHES])
-            if features:
+            if recipe.vectors:
                 # Only for words that the table lacks. For the others they would overfit.
                 learned *= ops.cast(ops.all(ops.equal(features[0], 0), axis=-1, keepdims=True), "float32")
             features.append(learned)
@@ -142,20 +133,24 @@ class Branch:
             spelling = self.layer(
                 "characters", CharacterCNN, CHARACTER_ROWS, recipe.character_size, recipe.character_filters
             )
-            features.append(spelling(inputs[CHARACTERS]))
-            if recipe.highway:
-                features = [self.layer("highway", Highway)(joined(features))]
+            features = [self.layer("highway", Highway)(joined([*features, spelling(inputs[CHARACTERS])]))]
         if recipe.pos == "one_hot":
             features.append(ops.one_hot(inputs[POS], len(PENN_TAGS)))
         if recipe.pos == "embedded":
-            features.append(self.layer("pos", Category, len(PENN_TAGS), recipe.pos_size)(inputs[POS]))
+            features.append(
+                self.layer("pos", CategoryEmbedding, len(PENN_TAGS), recipe.pos_size)(inputs[POS])
+            )
         return features
 
     def field_features(self, inputs: Arrays) -> list[Tensor]:
         features = []
         for index, (field, codes) in enumerate(self.sizes.fields.items()):
             role = f"field_{index}"
-            layer = self.layer(role, Category, codes, FIELD_SIZE) if codes else self.layer(role, Number)
+            layer = (
+                self.layer(role, CategoryEmbedding, codes, FIELD_SIZE)
+                if codes
+                else self.layer(role, NumericFeature)
+            )
             features.append(layer(inputs[field]))
         return features
 
@@ -164,15 +159,13 @@ class Network:
     """One branch, or two side by side, and `model`, which gives their mean logit for a sentence per row."""
 
     def __init__(self, recipe: Recipe, sizes: InputSizes, seed: int = 0, cudnn: bool = False) -> None:
-        encoders = ("bilstm", "transformer") if recipe.encoder == "both" else (recipe.encoder,)
-        self.branches = [Branch(recipe, sizes, encoder, cudnn) for encoder in encoders]
+        encoders = JOINT_ENCODERS.get(recipe.encoder, (recipe.encoder,))
+        self.branches = [Branch(recipe, sizes, encoder, seed, cudnn) for encoder in encoders]
         self.windowing = Windowing(sizes.architecture, recipe.window) if sizes.architecture else None
         inputs = model_inputs(recipe, sizes)
-        # Keras draws its seeds from Python's global generator, which other threads, such as Dask's, use too.
-        with patch("keras.src.random.seed_generator.python_random", random.Random(seed)):
-            self.model = keras.Model(inputs, self.logits(inputs, Rows(inputs[MASK])))
+        self.model = keras.Model(inputs, self.logits(inputs, Padded(inputs[MASK])))
 
-    def logits(self, inputs: Arrays, layout: Rows | Packed) -> Tensor:
+    def logits(self, inputs: Arrays, layout: Padded | Packed) -> Tensor:
         first, *others = (branch(inputs, layout) for branch in self.branches)
         return sum(others, first) / len(self.branches)
 
@@ -193,7 +186,7 @@ class Network:
         for name, weight in self.weights.items():
             value = values[name]
             if "_field_" in name and value.ndim and len(value) != weight.shape[0]:
-                # Networks differ in their room for categories. A new one starts out as the unknown one.
+                # Networks differ in their number of categories. A new category starts out as the unknown one.
                 codes = np.arange(weight.shape[0])
                 value = value[np.where(codes < len(value), codes, UNKNOWN)]
             weight.assign(value)
@@ -215,7 +208,7 @@ def model_inputs(recipe: Recipe, sizes: InputSizes) -> dict[str, keras.KerasTens
     kinds: dict[str, tuple[tuple[int | None, ...], str]] = {MASK: ((None,), "bool")}
     kinds |= {name: ((None, width), "float32") for name, width in sizes.widths.items()}
     if sizes.architecture:
-        kinds[PIECES] = (None, MOST_PIECES_PER_WORD), "int32"
+        kinds[PIECES] = (None, MAX_PIECES_PER_WORD), "int32"
     if recipe.learns_words:
         kinds[HASHES] = (None, HASHES_PER_WORD), "int32"
     if recipe.characters:
@@ -224,7 +217,8 @@ def model_inputs(recipe: Recipe, sizes: InputSizes) -> dict[str, keras.KerasTens
         kinds[POS] = (None,), "int32"
     kinds |= {field: ((), "int32" if codes else "float32") for field, codes in sizes.fields.items()}
     for field in sizes.fields:
-        auto_name(field)  # takes the name, or a field such as "split" would clash with Keras's operation
+        # Keras names an operation after its class, so a field such as "split" takes that name first.
+        type(field, (keras.Operation,), {})()
     return {
         name: keras.Input(shape, dtype=dtype, name=name.replace("/", "_"))
         for name, (shape, dtype) in kinds.items()

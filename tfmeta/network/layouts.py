@@ -5,13 +5,13 @@ from typing import Any
 
 from keras import ops
 
-from tfmeta.network.encoders import SentenceEncoder
-from tfmeta.network.gathering import Tensor, take_rows
-from tfmeta.network.pretrained import PretrainedEncoder
+from tfmeta.network.encoders.base import SentenceEncoder
+from tfmeta.pretrained.layer import PretrainedEncoder
+from tfmeta.tensors import Tensor, take_rows
 
 
 @dataclass
-class Rows:
+class Padded:
     """One sentence per row: word inputs are [batch, steps, ...] and metadata is [batch]."""
 
     mask: Tensor

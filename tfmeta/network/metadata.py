@@ -5,14 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from tfmeta.network.gathering import Tensor, read, take_rows
+from tfmeta.tensors import SeededLayer, Tensor, read, take_rows
 
 # A value far outside the training range must not swamp the words.
-MOST_DEVIATIONS = 4
+MAX_DEVIATIONS = 4
 
 
-@keras.saving.register_keras_serializable("tfmeta")
-class Category(keras.layers.Layer):
+@keras.saving.register_keras_serializable("tfmeta", "Category")
+class CategoryEmbedding(SeededLayer):
     """Maps int[...] to float[..., size]: an embedding so small that its gradient is best kept dense."""
 
     def __init__(self, rows: int, size: int, **kwargs: Any) -> None:
@@ -21,7 +21,7 @@ class Category(keras.layers.Layer):
         self.size = size
 
     def build(self, input_shape: tuple[int, ...]) -> None:
-        normal = keras.initializers.RandomNormal(stddev=0.5)
+        normal = keras.initializers.RandomNormal(stddev=0.5, seed=self.next_seed())
         self.table = self.add_weight((self.rows, self.size), normal, name="table")
 
     def call(self, codes: Tensor) -> Tensor:
@@ -34,8 +34,8 @@ class Category(keras.layers.Layer):
         return super().get_config() | {"rows": self.rows, "size": self.size}
 
 
-@keras.saving.register_keras_serializable("tfmeta")
-class Number(keras.layers.Layer):
+@keras.saving.register_keras_serializable("tfmeta", "Number")
+class NumericFeature(SeededLayer):
     """Maps float[batch], NaN if missing, to float[batch, 2]: a standard score and a flag for NaN."""
 
     def build(self, input_shape: tuple[int, ...]) -> None:
@@ -44,7 +44,7 @@ class Number(keras.layers.Layer):
 
     def call(self, values: Tensor) -> Tensor:
         missing = ops.isnan(values)
-        scores = ops.clip((values - self.mean) / self.deviation, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+        scores = ops.clip((values - self.mean) / self.deviation, -MAX_DEVIATIONS, MAX_DEVIATIONS)
         return ops.stack([ops.where(missing, 0.0, scores), ops.cast(missing, scores.dtype)], axis=-1)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:

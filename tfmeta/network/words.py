@@ -5,14 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from tfmeta.features.encoded import WORD_HASHES
-from tfmeta.network.gathering import Tensor, read, take_rows
+from tfmeta.features.arrays import WORD_HASHES
+from tfmeta.tensors import SeededLayer, Tensor, dense, read, take_rows
 
 WIDTHS = (1, 2, 3, 4)
 
 
 @keras.saving.register_keras_serializable("tfmeta")
-class HashedEmbedding(keras.layers.Layer):
+class HashedEmbedding(SeededLayer):
     """Maps int[..., hashes] to float[..., size]: the word's own rows plus the mean of its subwords' rows.
 
     Row 0 is padding. Rows start at zero, so one that training never saw adds nothing.
@@ -41,7 +41,7 @@ class HashedEmbedding(keras.layers.Layer):
 
 
 @keras.saving.register_keras_serializable("tfmeta")
-class CharacterCNN(keras.layers.Layer):
+class CharacterCNN(SeededLayer):
     """Maps int[..., characters] to float[..., 10 * filters]: convolutions, the maximum, and tanh.
 
     A convolution has `filters` times its width of filters. Character 0 is padding, and changes nothing.
@@ -55,11 +55,13 @@ class CharacterCNN(keras.layers.Layer):
         self.size = filters * sum(WIDTHS)
 
     def build(self, input_shape: tuple[int, ...]) -> None:
-        normal = keras.initializers.RandomNormal(stddev=0.25)
+        normal = keras.initializers.RandomNormal(stddev=0.25, seed=self.next_seed())
         self.table = self.add_weight((self.rows, self.character_size), normal, name="table")
         self.kernels = [
             self.add_weight(
-                (width * self.character_size, width * self.filters), "glorot_uniform", name=f"kernel_{width}"
+                (width * self.character_size, width * self.filters),
+                keras.initializers.GlorotUniform(self.next_seed()),
+                name=f"kernel_{width}",
             )
             for width in WIDTHS
         ]
@@ -96,14 +98,16 @@ class CharacterCNN(keras.layers.Layer):
 
 
 @keras.saving.register_keras_serializable("tfmeta")
-class Highway(keras.layers.Layer):
+class Highway(SeededLayer):
     """Maps a, float[..., size], to t * relu(W_H a + b_H) + (1 - t) * a, where t = sigmoid(W_T a + b_T)."""
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         size = input_shape[-1]
-        self.transform = keras.layers.Dense(size, activation="relu")
+        self.transform = dense(size, activation="relu", seed=self.next_seed())
         # The gate starts mostly shut, so that the word vector gets through.
-        self.gate = keras.layers.Dense(size, "sigmoid", bias_initializer=keras.initializers.Constant(-2))
+        self.gate = dense(
+            size, "sigmoid", bias_initializer=keras.initializers.Constant(-2), seed=self.next_seed()
+        )
         self.transform.build(input_shape)
         self.gate.build(input_shape)
 
@@ -115,7 +119,7 @@ class Highway(keras.layers.Layer):
 
 
 @keras.saving.register_keras_serializable("tfmeta")
-class SimilarityHead(keras.layers.Layer):
+class SimilarityHead(SeededLayer):
     """Contrasts a word's input x with its encoding h: tanh(W_u (tanh(W_z x) * h)), float[..., size]."""
 
     def __init__(self, size: int, **kwargs: Any) -> None:
@@ -125,10 +129,13 @@ class SimilarityHead(keras.layers.Layer):
 
     def build(self, literal_shape: tuple[int, ...], encoded_shape: tuple[int, ...]) -> None:
         # With no bias, inputs that start at zero would make both factors zero, and nothing could learn.
-        self.mapping = keras.layers.Dense(
-            encoded_shape[-1], "tanh", bias_initializer=keras.initializers.Constant(0.5)
+        self.mapping = dense(
+            encoded_shape[-1],
+            "tanh",
+            bias_initializer=keras.initializers.Constant(0.5),
+            seed=self.next_seed(),
         )
-        self.contrast = keras.layers.Dense(self.size, activation="tanh")
+        self.contrast = dense(self.size, activation="tanh", seed=self.next_seed())
         self.mapping.build(literal_shape)
         self.contrast.build(encoded_shape)
 

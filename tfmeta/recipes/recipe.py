@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from tfmeta.errors import TfmetaError, suggest
+from tfmeta.network.encoders import ENCODERS, JOINT_ENCODERS
 
 
 def _split_commas(value: Any) -> Any:
@@ -47,6 +48,11 @@ def _as_field_names(names: tuple[str, ...]) -> tuple[str, ...]:
 # The name of the English table that comes with the package.
 BUNDLED_VECTORS = "bundled"
 
+T = TypeVar("T")
+# Marks a key that decides which weights a model has, and so cannot change in fine-tuning.
+Shape = Annotated[T, "shape"]
+PathOrAddress = Annotated[str, BeforeValidator(_as_path)]
+Paths = Annotated[tuple[str, ...], BeforeValidator(_as_paths)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 FieldNames = Annotated[tuple[str, ...], BeforeValidator(_split_commas), AfterValidator(_as_field_names)]
 
@@ -60,44 +66,43 @@ class Recipe(BaseModel):
     train_on: Literal["marks", "all_pos", "verbs"] = "marks"
     unlisted_weight: Annotated[float, Field(ge=0)] = 1.0
     piece_length: NonNegativeInt = 0
-    teacher: Annotated[str, BeforeValidator(_as_path)] = ""
+    teacher: PathOrAddress = ""
     teacher_share: Annotated[float, Field(ge=0, le=1)] = 0.5
-    unlabelled: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
+    unlabelled: Paths = ()
     labelled_repeats: PositiveInt = 1
     spelling_noise: Share = 0.0
 
     # Inputs
-    vectors: Annotated[tuple[str, ...], BeforeValidator(_as_paths)] = ()
+    vectors: Paths = ()
     learned_embeddings: bool = False
-    embedding_size: PositiveInt = 32
-    characters: bool = False
-    character_size: PositiveInt = 50
-    character_filters: PositiveInt = 25
-    highway: bool = True
-    pos: Literal["none", "one_hot", "embedded"] = "none"
-    pos_size: PositiveInt = 30
-    contextual: Annotated[str, BeforeValidator(_as_path)] = ""
+    embedding_size: Shape[PositiveInt] = 32
+    characters: Shape[bool] = False
+    character_size: Shape[PositiveInt] = 50
+    character_filters: Shape[PositiveInt] = 25
+    pos: Shape[Literal["none", "one_hot", "embedded"]] = "none"
+    pos_size: Shape[PositiveInt] = 30
+    contextual: PathOrAddress = ""
     contextual_loader: Literal["tfmeta", "keras-hub"] = "tfmeta"
-    metadata: FieldNames = ()
-    categories: FieldNames = ()
-    numbers: FieldNames = ()
-    metadata_entry: Literal["word", "sentence"] = "word"
+    metadata: Shape[FieldNames] = ()
+    categories: Shape[FieldNames] = ()
+    numbers: Shape[FieldNames] = ()
+    metadata_entry: Shape[Literal["word", "sentence"]] = "word"
     metadata_dropout: Share = 0.1
     paper_inputs: tuple[Literal["vectors", "contextual"], ...] = ()
 
     # Network
-    encoder: Literal["bilstm", "transformer", "both", "pretrained"] = "bilstm"
-    pretrained: Annotated[str, BeforeValidator(_as_path)] = ""
-    pretrained_layers: NonNegativeInt = 0
+    encoder: Shape[Literal[*ENCODERS, *JOINT_ENCODERS]] = "bilstm"  # type: ignore[valid-type]
+    pretrained: Shape[PathOrAddress] = ""
+    pretrained_layers: Shape[NonNegativeInt] = 0
     window: Annotated[int, Field(ge=8)] = 128
-    lstm_units: PositiveInt = 50
+    lstm_units: Shape[PositiveInt] = 50
     input_dropout: Share = 0.0
     recurrent_dropout: Share = 0.0
     output_dropout: Share = 0.0
-    transformer_width: PositiveInt = 300
+    transformer_width: Shape[PositiveInt] = 300
     transformer_dropout: Share = 0.2
-    similarity: bool = False
-    similarity_size: PositiveInt = 50
+    similarity: Shape[bool] = False
+    similarity_size: Shape[PositiveInt] = 50
     weight_bits: Annotated[Literal[8, 32], BeforeValidator(_as_digits)] = 32
 
     # Training
@@ -122,7 +127,7 @@ class Recipe(BaseModel):
     refit_share: Share = 0.0
     patience: PositiveInt = 3
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["tuned"] = "tuned"
-    ensemble: PositiveInt = 1
+    ensemble: Shape[PositiveInt] = 1
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
     @property
@@ -161,3 +166,6 @@ class Recipe(BaseModel):
             raise TfmetaError(
                 f"{source} cannot have {key} = {settings[key]!r}: {'; or '.join(reasons)}."
             ) from None
+
+
+SHAPE_KEYS = tuple(key for key, field in Recipe.model_fields.items() if "shape" in field.metadata)

@@ -13,7 +13,7 @@ from tfmeta.scoring.metrics import Score
 logger = logging.getLogger(__name__)
 
 # A field with more values, such as a writer's id, is no breakdown to read.
-MOST_ROWS = 30
+MAX_ROWS = 30
 
 SCORED_ON = {
     "validation": "Validation, which chose the epoch and the threshold",
@@ -77,7 +77,7 @@ def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
     track = evaluation.breakdown_track
     print_scores("Word class", evaluation.by_pos, f"{track} by word class (tagged automatically)")
     for field, scores in evaluation.by_field.items():
-        if len(scores) > MOST_ROWS:
+        if len(scores) > MAX_ROWS:
             logger.info('"%s" has %d values. Their scores are in --json.', field, len(scores))
         else:
             print_scores(field, name_values(scores), f"{track} by {field}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tfmeta.analysis.statistics import TEXT_COLUMNS, CorpusStatistics
-from tfmeta.analysis.tables import Table, table_rows
+from tfmeta.analysis.tables import Columns, table_rows
 from tfmeta.corpus.cells import guard
 from tfmeta.errors import TfmetaError
 from tfmeta.reports.console import WORDS, format_p, percent, print_table, printable
@@ -57,7 +57,7 @@ def write_texts(statistics: CorpusStatistics, folder: Path) -> Path:
     return path
 
 
-def write_csv(path: Path, table: Table) -> None:
+def write_csv(path: Path, table: Columns) -> None:
     """Write a table so that a spreadsheet takes its text for text."""
     # The byte order mark tells a spreadsheet that this is UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as stream:

@@ -12,7 +12,7 @@ RESAMPLES = 10_000
 # Resamples held in memory at once.
 BLOCK = 500
 # More texts than this are resampled in bundles.
-MOST_UNITS = 1_000
+MAX_UNITS = 1_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def compare(system: ArrayLike, base: ArrayLike, *, seed: int = 0, resamples: int
     if np.array_equal(terms[:, :, 0], terms[:, :, 1]):
         return Comparison(0.0, 0.0, 0.0, 1.0)
     rng = np.random.default_rng(seed)
-    if len(terms) > MOST_UNITS:
+    if len(terms) > MAX_UNITS:
         terms = _bundle(terms, rng)
     weights = terms[..., 1].sum(axis=(1, 2)).astype(float)
     # Unequal texts are worth fewer equal ones (Kish's effective sample size).
@@ -91,7 +91,7 @@ def _differences(sums: np.ndarray) -> np.ndarray:
 
 def _bundle(terms: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Add up random sets of texts. The sums are as independent as the texts, and quicker to resample."""
-    edges = np.arange(MOST_UNITS) * len(terms) // MOST_UNITS
+    edges = np.arange(MAX_UNITS) * len(terms) // MAX_UNITS
     return np.add.reduceat(rng.permutation(terms), edges)
 
 

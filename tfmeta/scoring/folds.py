@@ -1,6 +1,7 @@
 """Folds and validation splits. They depend on words and a seed, and never on labels or metadata."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 
 import numpy as np
 
@@ -28,6 +29,11 @@ def number_wordings(corpora: Sequence[Corpus]) -> np.ndarray:
         return np.arange(len(sentences))
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(sentence.letters, len(numbers)) for sentence in sentences])
+
+
+def without_copies(sentences: np.ndarray, others: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Return the `sentences` that share their number, such as that of their wording, with no other."""
+    return sentences[~np.isin(numbers[sentences], numbers[others])]
 
 
 def assign_folds(corpus: Corpus, folds: int, *, split: str = "text", seed: int = 0) -> np.ndarray:
@@ -79,3 +85,9 @@ def _deal(sizes: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray
         fold = assigned[group] = load.argmin()
         load[fold] += sizes[group]
     return assigned
+
+
+class Familiarity(IntEnum):
+    """What a sentence is to the model that is fine-tuned, or to a teacher."""
+
+    NEW, VALIDATED, LEARNED = range(3)

@@ -7,6 +7,8 @@ from tfmeta.corpus.model import UNLABELLED
 # How firmly the calibration holds to the expected threshold: about as much as 80 uncertain words would.
 PRIOR_PRECISION = 20
 MIN_SLOPE = 0.1
+# With fewer labels the slope is a guess as well, and the move shrinks in proportion.
+MIN_WORDS_FOR_FULL_MOVE = 150
 MIN_THRESHOLD, MAX_THRESHOLD = 0.02, 0.98
 
 
@@ -49,4 +51,5 @@ def estimate_threshold(gold: np.ndarray, probabilities: np.ndarray, expected: fl
         return loss, (expit(logits) - labels) @ inputs + PRIOR_PRECISION * change
 
     slope, shift = minimize(loss_and_gradient, prior, jac=True, bounds=[(MIN_SLOPE, None), (None, None)]).x
-    return float(np.clip(expit(logit(expected) - shift / slope), MIN_THRESHOLD, MAX_THRESHOLD))
+    move = -shift / slope * min(1, len(labels) / MIN_WORDS_FOR_FULL_MOVE)
+    return float(np.clip(expit(logit(expected) + move), MIN_THRESHOLD, MAX_THRESHOLD))

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -13,15 +13,15 @@ import numpy as np
 
 from tfmeta.corpus import Corpus, Sentence, Text
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
 from tfmeta.serving.signature import LENGTH, PROBABILITY, sentence_inputs
 from tfmeta.tagger import Tagger
 from tfmeta.texts.tables import column_name
+from tfmeta.texts.unicode import replace_surrogates
 
 Columns = dict[str, Any]
-# From each export's requests, and whether any has tensorflow-text ops, to each one's replies.
-Ask = Callable[[Mapping[Path, Sequence[Columns]], bool], dict[Path, list[Columns]]]
+# From an export's folder, a request, and whether the export has tensorflow-text ops, to the reply.
+Ask = Callable[[Path, Columns, bool], Columns]
 
 TOLERANCE = 2e-4
 SHORT = ("Her", "argument", "collapsed", "under", "the", "weight", "of", "its", "own", "footnotes", ".")
@@ -41,7 +41,7 @@ def sample_request(tagger: Tagger) -> Columns:
     for field in tagger.fields:
         values = sample_values(field)
         request[column_name(field.name)] = (
-            field.encode(values).tolist() if field.numeric else list(map(sendable, values))
+            field.encode(values).tolist() if field.numeric else list(map(replace_surrogates, values))
         )
     return request
 
@@ -50,16 +50,15 @@ def sample_request(tagger: Tagger) -> Columns:
 def standalone() -> Iterator[Ask]:
     """Start a new process, which imports TensorFlow meanwhile. It can be asked once."""
 
-    def ask(requests: Mapping[Path, Sequence[Columns]], text_ops: bool) -> dict[Path, list[Columns]]:
-        given = {str(folder): own for folder, own in requests.items()}
-        output, log = process.communicate(json.dumps([text_ops, given]))
+    def ask(folder: Path, request: Columns, text_ops: bool) -> Columns:
+        output, log = process.communicate(json.dumps([str(folder), request, text_ops]))
         if process.returncode:
             cause = log.strip().rpartition("\n")[2][:500]
             raise TfmetaError(
                 "The export does not run by itself, so it was not published "
                 f"(exit {process.returncode}): {cause}"
             )
-        return {Path(folder): replies for folder, replies in json.loads(output).items()}
+        return json.loads(output)
 
     program = [sys.executable, "-P", str(Path(__file__).with_name("standalone.py"))]
     with Popen(program, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8", errors="replace") as process:
@@ -71,7 +70,7 @@ def standalone() -> Iterator[Ask]:
 
 def check_export(tagger: Tagger, folder: Path, text_ops: bool, ask: Ask) -> float:
     """Return the largest difference from the tagger's probabilities."""
-    (reply,) = ask({folder: [sample_request(tagger)]}, text_ops)[folder]
+    reply = ask(folder, sample_request(tagger), text_ops)
     found = np.concatenate(
         [row[:count] for row, count in zip(reply[PROBABILITY], reply[LENGTH], strict=True)]
     )

@@ -6,7 +6,6 @@ import numpy as np
 
 from tfmeta.corpus.model import token_indexes
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
 from tfmeta.serving.connection import Connection
 from tfmeta.serving.signature import (
@@ -21,6 +20,7 @@ from tfmeta.serving.signature import (
 )
 from tfmeta.tagger.texts import Chunk, TextTagger
 from tfmeta.texts.tables import column_name
+from tfmeta.texts.unicode import replace_surrogates
 
 # Few enough for a large encoder to answer within the server's own limit, 30 seconds unless it is changed.
 TOKENS_PER_REQUEST = 2048
@@ -29,7 +29,18 @@ MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class RemoteTagger(TextTagger):
-    """`tag` and `tag_texts` for the model at an address such as http://localhost:8501/v1/models/essays."""
+    """Tags text as `Tagger.tag` does, through an export that TF Serving runs.
+
+    Args:
+        url: The model's address, such as http://localhost:8501/v1/models/essays.
+        timeout: How many seconds to wait for each reply.
+        threshold: Mark words from this probability on, in place of the model's own threshold.
+
+    Example:
+        >>> (sentence,) = RemoteTagger(url).tag("Our hopes faded.", metadata={"l1": "ITA"})
+        >>> len(sentence.probabilities)
+        4
+    """
 
     def __init__(self, url: str, timeout: float = 60, threshold: float | None = None) -> None:
         self.server = Connection(url, timeout)
@@ -51,9 +62,9 @@ class RemoteTagger(TextTagger):
         raise TfmetaError(f"{self.server.url} does not serve a model that `tfmeta export` wrote.")
 
     def _field_input(self, field: Field, value: str) -> Any:
-        return field.encode([value]).item() if field.numeric else sendable(value)
+        return field.encode([value]).item() if field.numeric else replace_surrogates(value)
 
-    def _judge(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+    def _predict_marks(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         lengths = np.array([len(sentence.words) for _, sentence, _ in chunk])
         probabilities, metaphors = np.empty(lengths.sum(), np.float32), np.empty(lengths.sum(), bool)
         # A reply is padded to its longest sentence, so each request holds sentences of like length.

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features.handles import is_encoder
+from tfmeta.pretrained.handles import is_encoder
 from tfmeta.runtime import on_cpu, start_tensorflow
 from tfmeta.serving.base_path import check_model_folder, next_version
 from tfmeta.serving.checking import check_export, standalone
@@ -13,7 +13,17 @@ from tfmeta.texts.tables import column_name
 
 
 def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path:
-    """Add the next version of a SavedModel to the folder `out`, and return that version's folder."""
+    """Add the next version of a SavedModel for TF Serving, and return that version's folder.
+
+    Args:
+        model: A `Tagger` or a model folder. The default is the bundled model.
+        out: The folder of the served model. Its name is the one that the server uses.
+
+    Example:
+        >>> import tfmeta
+        >>> tfmeta.export(out="saved_models/metaphors").name
+        '1'
+    """
     tagger = model if isinstance(model, Tagger) else load(model)
     folder = Path(out).expanduser().resolve()
     check_exportable(tagger)
@@ -24,7 +34,7 @@ def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path
 
         # A copy whose weights lie on the CPU, where the check and most servers run it.
         with on_cpu():
-            copy = Tagger(tagger.contents)
+            copy = Tagger(tagger.state)
             save_version(copy, draft)
             check_export(copy, draft, not TEXT_OPS.isdisjoint(servable_ops(draft)), ask)
     return version
@@ -32,11 +42,10 @@ def export(model: Tagger | str | Path | None = None, *, out: str | Path) -> Path
 
 def check_exportable(tagger: Tagger) -> None:
     handle = tagger.recipe.contextual
-    if handle and is_encoder(handle):
+    if tagger.recipe.contextual_loader == "keras-hub" and is_encoder(handle):
         raise TfmetaError(
-            f"The frozen encoder {handle} cannot be embedded in an export: it splits words and long "
-            "sentences in Python.\n"
-            "Train with --preset accurate or --preset compact, whose encoders are exported."
+            f"This model reads {handle} through keras-hub, which cannot be embedded in an export.\n"
+            "Train it again with this release, whose frozen encoders are exported."
         )
     taken = [TOKENS, TAGS]
     for field in tagger.fields:

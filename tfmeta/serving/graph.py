@@ -7,21 +7,21 @@ from collections.abc import Mapping
 import tensorflow as tf
 
 from tfmeta.corpus.pos import PENN_TAGS
-from tfmeta.features.elmo import Elmo
-from tfmeta.features.encoded import CHARACTERS, CONTEXTUAL, PIECES, POS, VECTORS
-from tfmeta.features.encoding import POS_CODES, spelling_inputs
-from tfmeta.features.pretrained import NO_PIECE
-from tfmeta.features.rows import plain_quotes
-from tfmeta.features.tables import refreshed
-from tfmeta.features.vectors import TableVariables
+from tfmeta.features.arrays import CHARACTERS, CONTEXTUAL, PIECES, POS, VECTORS
+from tfmeta.features.encoding import POS_CODES
+from tfmeta.features.spelling import plain_quotes, spelling_inputs
+from tfmeta.inference.batching import MIN_PREDICTION_COST
+from tfmeta.inference.predictor import slots_per_prediction
+from tfmeta.inference.steps import FIELD, Batch, batch_probabilities
 from tfmeta.limits import MAX_SENTENCE_WORDS, MAX_WORD_CHARACTERS
+from tfmeta.pretrained.contextual import contextual_model
+from tfmeta.pretrained.encoder import NO_PIECE
 from tfmeta.serving.signature import LENGTH, METADATA_KNOWN, METAPHOR, PROBABILITY, TAGS, TOKENS
-from tfmeta.serving.strings import Composer, FieldEncoder, lookup_table, split_on_spaces, valid_utf8
+from tfmeta.serving.strings import FieldEncoder, NfcNormalizer, lookup_table, split_on_spaces, valid_utf8
 from tfmeta.tagger.engine import Engine
 from tfmeta.texts.tables import column_name
-from tfmeta.training.batching import LEAST_PREDICTION_COST
-from tfmeta.training.prediction import slots_per_prediction
-from tfmeta.training.steps import FIELD, Batch, batch_probabilities
+from tfmeta.vectors import refreshed
+from tfmeta.vectors.lookup import TableVariables
 
 Tensors = Mapping[str, tf.Tensor]
 
@@ -48,16 +48,16 @@ class ServingGraph:
     """As in `tag`, words are looked up once each, and sentences run in batches of like length."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine, self.recipe, self.fields = engine, engine.contents.recipe, engine.contents.fields
-        self.elmo = Elmo(self.recipe.contextual) if self.recipe.contextual else None
+        self.engine, self.recipe, self.fields = engine, engine.state.recipe, engine.state.fields
+        self.contextual = contextual_model(self.recipe.contextual) if self.recipe.contextual else None
         # What is saved. It holds no Keras object, so that loading it takes no Keras.
         self.root = root = tf.Module()
         root.weights = [weight.value for network in engine.networks for weight in network.weights.values()]
         root.tables = [TableVariables(refreshed(table)) for table in engine.tables]
         root.fields = [FieldEncoder(field) for field in self.fields]
         root.tags = lookup_table(POS_CODES, -1) if self.recipe.pos != "none" else None
-        root.composer, root.splitter = Composer(), engine.splitter
-        root.contextual = self.elmo and self.elmo.module
+        root.normalizer, root.tokenizer = NfcNormalizer(), engine.tokenizer
+        root.contextual = self.contextual and self.contextual.module
         self.inputs = {TOKENS: tf.string} | ({TAGS: tf.string} if root.tags is not None else {})
         for field in self.fields:
             self.inputs[column_name(field.name)] = tf.float32 if field.numeric else tf.string
@@ -66,9 +66,9 @@ class ServingGraph:
         specs = {
             name: tf.TensorSpec([None], kind, parameter_name(name)) for name, kind in self.inputs.items()
         }
-        return tf.function(self.answer, autograph=False).get_concrete_function(specs)
+        return tf.function(self.respond, autograph=False).get_concrete_function(specs)
 
-    def answer(self, request: Tensors) -> dict[str, tf.Tensor]:
+    def respond(self, request: Tensors) -> dict[str, tf.Tensor]:
         tokens, lengths = split_on_spaces(valid_utf8(request[TOKENS]))
         shapes = tf.stack([tf.size(column) for column in request.values()])
         checks = [
@@ -93,7 +93,7 @@ class ServingGraph:
         probability = tf.scatter_nd(tf.where(present), flat, tf.shape(present, tf.int64))
         reply = {
             PROBABILITY: probability,
-            METAPHOR: present & (probability >= self.engine.contents.threshold),
+            METAPHOR: present & (probability >= self.engine.state.threshold),
             LENGTH: lengths,
         }
         if encoded:
@@ -114,8 +114,8 @@ class ServingGraph:
         """Return each token's word, and each word's spelling and inputs, as `encode_sentences` does."""
         distinct, word_of_token = tf.unique(tokens)
         # One more word, which no token refers to, spares every lookup the case of no words at all.
-        spellings = plain_quotes(self.root.composer(tf.concat([distinct, ["."]], 0)))
-        words = dict(spelling_inputs(self.recipe, spellings, self.root.splitter))
+        spellings = plain_quotes(self.root.normalizer(tf.concat([distinct, ["."]], 0)))
+        words = dict(spelling_inputs(self.recipe, spellings, self.root.tokenizer))
         if self.root.tables:
             words[VECTORS] = tf.concat([table(spellings) for table in self.root.tables], axis=1)
         if tags is None:
@@ -142,7 +142,7 @@ class ServingGraph:
             slots = tf.gather(before, starts + lengths) - tf.gather(before, starts) + 2
         # Empty sentences come first, and are left out.
         order = tf.argsort(slots, stable=True)[tf.math.count_nonzero(lengths == 0, dtype=tf.int32) :]
-        costs = tf.cumsum(tf.maximum(tf.gather(slots, order), LEAST_PREDICTION_COST))
+        costs = tf.cumsum(tf.maximum(tf.gather(slots, order), MIN_PREDICTION_COST))
         sizes = tf.unique_with_counts(costs // slots_per_prediction(self.engine.networks[0].windowing)).count
         ends = tf.cumsum(sizes)
 
@@ -173,9 +173,9 @@ class ServingGraph:
         if CHARACTERS in words:
             spelled = tf.math.count_nonzero(tf.gather(words[CHARACTERS], batch.words), axis=1, dtype=tf.int32)
             batch = batch._replace(longest_word=tf.reduce_max(spelled))
-        if self.elmo:
+        if self.contextual:
             tokens = tf.where(mask, tf.gather(spellings, word_in_cell), "")
-            features = self.elmo.embed(tokens, tf.math.count_nonzero(mask, axis=1, dtype=tf.int32))
+            features = self.contextual.embed(tokens, tf.math.count_nonzero(mask, axis=1, dtype=tf.int32))
             # Training saw the features rounded like this.
             rounded = tf.cast(tf.gather_nd(features, tf.where(mask)), tf.float16)
             arrays[CONTEXTUAL] = tf.ensure_shape(rounded, [None, self.engine.sizes.widths[CONTEXTUAL]])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tfmeta.corpus.pos import penn_tags
-from tfmeta.features.encoded import composed
+from tfmeta.texts.unicode import normalize_nfc
 
 SIGNATURE = "serving_default"
 TOKENS, TAGS = "tokens", "pos"
@@ -12,7 +12,7 @@ PROBABILITY, METAPHOR, LENGTH, METADATA_KNOWN = "probability", "metaphor", "leng
 
 def sentence_inputs(sentences: Sequence[Sequence[str]], with_tags: bool) -> dict[str, list]:
     """Return a request's columns, but for the metadata."""
-    tokens = [composed(" ".join(words)) for words in sentences]
+    tokens = [normalize_nfc(" ".join(words)) for words in sentences]
     return {TOKENS: tokens} | (
         {TAGS: [" ".join(penn_tags(words)) for words in sentences]} if with_tags else {}
     )

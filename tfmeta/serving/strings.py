@@ -7,7 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfmeta.features.fields import UNKNOWN, Field
-from tfmeta.features.rows import lower_case
+from tfmeta.vectors.rows import lower_case
 
 # All that `str.strip` removes.
 SPACES = r"[\s\pZ\x0b\x1c-\x1f\x85]+"
@@ -33,7 +33,7 @@ def split_on_spaces(strings: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     )
 
 
-class Composer(tf.Module):
+class NfcNormalizer(tf.Module):
     """Joins a letter and its combining accents where Unicode has one character for them, as NFC does."""
 
     def __init__(self) -> None:

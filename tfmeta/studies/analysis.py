@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from tfmeta.scoring.comparison import Comparison, compare, confusion_by_text, holm
-from tfmeta.studies.record import ConditionRecord, CorpusRecord
 from tfmeta.studies.results import Results, TrackScores
+from tfmeta.studies.study import ConditionRecord, CorpusRecord
 
 BASELINE, MARK_EVERYTHING = "majority per word", "mark everything"
 SIGNIFICANCE = 0.05
@@ -17,7 +17,7 @@ Role = Literal["base", "condition", "noise", "baseline"]
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     corpus: str
     track: str
     name: str
@@ -46,19 +46,31 @@ class Row:
 @dataclass(frozen=True)
 class Analysis:
     results: Results
-    rows: list[Row]
+    rows: list[ScoreRow]
 
     @property
-    def tables(self) -> dict[tuple[str, str], list[Row]]:
+    def tables(self) -> dict[tuple[str, str], list[ScoreRow]]:
         """The rows of each corpus and track."""
-        tables: dict[tuple[str, str], list[Row]] = {}
+        tables: dict[tuple[str, str], list[ScoreRow]] = {}
         for row in self.rows:
             tables.setdefault((row.corpus, row.track), []).append(row)
         return tables
 
 
 def analyse(results: Results) -> Analysis:
-    """Holm's correction runs over all conditions, tracks and corpora, but not over the noise rows."""
+    """Score each condition of a study, and compare it with the base.
+
+    Holm's correction runs over all conditions, tracks and corpora, but not over the noise rows.
+
+    Args:
+        results: A study's runs, from `open_results`.
+
+    Example:
+        >>> import tfmeta
+        >>> results = tfmeta.cross_validate(folds=2, epochs=1, jobs=1, out="runs").results
+        >>> [row.name for row in analyse(results).rows if row.track == "all_pos"]
+        ['fast', 'majority per word']
+    """
     rows = [row for corpus in results.record.corpora for row in _corpus_rows(results, corpus)]
     family = {
         index: row.comparison.p for index, row in enumerate(rows) if row.comparison and row.role != "noise"
@@ -68,7 +80,7 @@ def analyse(results: Results) -> Analysis:
     return Analysis(results, rows)
 
 
-def _corpus_rows(results: Results, entry: CorpusRecord) -> list[Row]:
+def _corpus_rows(results: Results, entry: CorpusRecord) -> list[ScoreRow]:
     corpus = results.folded[entry.name].corpus
     shown = [condition for condition in results.complete if condition.repeats in (None, entry.base)]
     shown.sort(key=lambda condition: condition.name != entry.base)
@@ -88,10 +100,10 @@ def _corpus_rows(results: Results, entry: CorpusRecord) -> list[Row]:
             name, role = condition.name, _role(condition, entry.base)
             comparable = role != "base" and entry.base in counts
             comparison = compare(counts[name], counts[entry.base]) if comparable else None
-            rows.append(Row(entry.name, track, name, role, scores[name][track], comparison))
-        rows.append(Row(entry.name, track, BASELINE, "baseline", baseline[track]))
+            rows.append(ScoreRow(entry.name, track, name, role, scores[name][track], comparison))
+        rows.append(ScoreRow(entry.name, track, BASELINE, "baseline", baseline[track]))
         if track in everything:
-            rows.append(Row(entry.name, track, MARK_EVERYTHING, "baseline", everything[track]))
+            rows.append(ScoreRow(entry.name, track, MARK_EVERYTHING, "baseline", everything[track]))
     return rows
 
 

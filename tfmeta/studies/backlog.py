@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from tfmeta.studies.runs import Run
+from tfmeta.studies.study import Run
 
 
 class Backlog:

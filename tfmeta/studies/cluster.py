@@ -9,29 +9,29 @@ from typing import Any
 
 from tfmeta.corpus import Corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import Encoded
+from tfmeta.features.arrays import EncodedCorpus
 from tfmeta.runtime import versions
 from tfmeta.studies.local import Worker
-from tfmeta.studies.notices import Once
-from tfmeta.studies.runs import Outcome, Run
-from tfmeta.studies.worker import Reply, Workbench
+from tfmeta.studies.notices import NoticeFilter
+from tfmeta.studies.study import Outcome, Run
+from tfmeta.studies.worker import Reply, WorkerState
 
 logger = logging.getLogger(__name__)
 
 # Keras keeps its state per thread, so all runs of a Dask worker use one, however many the worker has.
 _KERAS_THREAD = ThreadPoolExecutor(1)
-_workbench = functools.cache(Workbench)
+_worker_state = functools.cache(WorkerState)
 
 
-def hold(encoded: Encoded) -> Encoded:
-    """As a task's result, unlike scattered data, the scheduler can restore it after any worker's death."""
+def hold(encoded: EncodedCorpus) -> EncodedCorpus:
+    """Make the data a task's result, which Dask can restore after a worker dies. Scattered data is lost."""
     return encoded
 
 
-def train(run: Run, encoded: Encoded, expected: dict[str, str]) -> Reply:
+def train(run: Run, encoded: EncodedCorpus, expected: dict[str, str]) -> Reply:
     if versions() != expected:
         return Reply(None, f"A Dask worker has {versions()}, but this machine has {expected}.", [])
-    return _KERAS_THREAD.submit(lambda: _workbench().call("train", run, encoded)).result()
+    return _KERAS_THREAD.submit(lambda: _worker_state().call("train", run, encoded)).result()
 
 
 class Cluster:
@@ -59,7 +59,7 @@ class Cluster:
         self.encoder.stop()
         self.client.close()
 
-    def run(self, runs: Sequence[Run], corpora: Sequence[Corpus], notices: Once) -> Iterator[Outcome]:
+    def run(self, runs: Sequence[Run], corpora: Sequence[Corpus], notices: NoticeFilter) -> Iterator[Outcome]:
         """Yield each run as it ends. Dask repeats the runs of a worker that dies."""
         from distributed import as_completed
 
@@ -79,7 +79,7 @@ class Cluster:
             notices.show(reply.notices)
             yield futures[future], reply.failure or reply.value
 
-    def _submit(self, runs: Sequence[Run], encoded: Encoded, submitted: int) -> dict[Any, Run]:
+    def _submit(self, runs: Sequence[Run], encoded: EncodedCorpus, submitted: int) -> dict[Any, Run]:
         expected = versions()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")

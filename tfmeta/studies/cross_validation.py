@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfmeta.corpus import Corpus, as_corpus, for_learning
+from tfmeta.corpus import Corpus, as_corpus, labelled_subset
 from tfmeta.errors import TfmetaError
 from tfmeta.scoring.metrics import score_tracks
 from tfmeta.studies.analysis import Analysis, analyse
@@ -15,14 +15,16 @@ from tfmeta.studies.results import Results, TrackScores
 from tfmeta.studies.running import Progress, no_progress, run_study
 from tfmeta.studies.study import Condition, Study
 from tfmeta.tagger import Tagger
-from tfmeta.tagger.continuing import starting_point
-from tfmeta.tagger.overlap import find_overlap
+from tfmeta.tagger.provenance import find_overlap
+from tfmeta.tagger.training import starting_point
 
 CORPUS = "corpus"
 
 
 @dataclass(frozen=True)
 class CrossValidation:
+    """What `cross_validate` returns. `as_json` has the keys of `tfmeta cv --json`."""
+
     results: Results
 
     @cached_property
@@ -82,7 +84,26 @@ def cross_validate(
     out: str | Path | None = None,
     **settings: Any,
 ) -> CrossValidation:
-    """Cross-validate a recipe on a corpus, the demo by default. `settings` are keys of the recipe."""
+    """Cross-validate a recipe on a corpus.
+
+    Args:
+        data: A labelled corpus or its path. The default is the demo corpus.
+        preset: The name of a preset, or the path of a TOML recipe. The default is "fast".
+        from_model: A `Tagger`, a model folder or "bundled", to fine-tune in each fold.
+        compare: Whether to score the recipe without its metadata too, or `from_model` as it was.
+        folds: The number of folds.
+        split: "text" keeps each text in one fold. "sentence" deals out sentences singly.
+        jobs: The number of folds that train at a time. The default suits the machine.
+        cluster: The address of a Dask scheduler whose workers do the training.
+        out: A folder that keeps the runs, so that the same call resumes.
+        **settings: Keys of the recipe, as in docs/recipes.md.
+
+    Example:
+        >>> import tfmeta
+        >>> result = tfmeta.cross_validate(folds=2, epochs=1, jobs=1, out="runs")
+        >>> list(result.as_json()["tracks"])
+        ['all_pos', 'verbs']
+    """
     return run_cross_validation(
         as_corpus(data),
         preset,
@@ -113,7 +134,7 @@ def run_cross_validation(
     progress: Progress = no_progress,
 ) -> CrossValidation:
     recipe, start = starting_point(preset, settings, from_model)
-    corpus = for_learning(corpus, recipe.keep_unannotated, start is not None)
+    corpus = labelled_subset(corpus, recipe.keep_unannotated, start is not None)
     name = Path(preset or "fast").stem
     conditions = [Condition(" + ".join([name, *recipe.metadata]), recipe, (CORPUS,), (recipe.seed,))]
     if start:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tfmeta.corpus import Corpus, for_learning, read_corpus
+from tfmeta.corpus import Corpus, labelled_subset, read_corpus
 from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, field_names, field_values
 from tfmeta.errors import TfmetaError
 from tfmeta.studies.conditions import Grid
@@ -39,7 +39,7 @@ def run_experiment(
         fields = grid.recipe.metadata
         grid = replace(grid, settings={key: value for key, value in settings.items() if key != "metadata"})
     corpora = {
-        name: for_learning(_read(entry, paths[name], readings.get(name, {})), grid.recipe.keep_unannotated)
+        name: labelled_subset(_read(entry, paths[name], readings.get(name, {})), grid.recipe.keep_unannotated)
         for name, entry in file.corpora.items()
     }
     caveats = []

@@ -11,12 +11,12 @@ import psutil
 from loky.backend import get_context
 
 from tfmeta.corpus import Corpus
-from tfmeta.features.encoded import Encoded
+from tfmeta.features.arrays import EncodedCorpus
 from tfmeta.recipes import Recipe
 from tfmeta.runtime import visible_gpus
 from tfmeta.studies.backlog import Backlog
-from tfmeta.studies.notices import Once
-from tfmeta.studies.runs import Outcome, Run
+from tfmeta.studies.notices import NoticeFilter
+from tfmeta.studies.study import Outcome, Run
 from tfmeta.studies.worker import Reply, serve
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 GIGABYTE = 2**30
 KILLED = -9  # the exit code after SIGKILL, which Windows has no name for
 # TensorFlow never frees all of a model. A worker that has grown by this factor makes way for a new one.
-MOST_GROWTH = 1.5
+MAX_GROWTH = 1.5
 
 
 def worker_gigabytes(recipe: Recipe) -> float:
@@ -32,7 +32,7 @@ def worker_gigabytes(recipe: Recipe) -> float:
 
 
 def worker_places(jobs: int | None, recipes: Sequence[Recipe]) -> list[int | None]:
-    """Return each worker's GPU, or None for the processor. `recipes` has an entry per run."""
+    """Return each worker's GPU, or None for the CPU. `recipes` has an entry per run."""
     if not recipes:
         return []
     gpus, need = visible_gpus(), int(GIGABYTE * max(map(worker_gigabytes, recipes)))
@@ -74,11 +74,11 @@ class Worker:
     def memory(self) -> int:
         return psutil.Process(self.process.pid).memory_info().rss if self.process.is_alive() else 0
 
-    def is_worn_out(self, run: Run) -> bool:
-        """Only where `run` needs a new model anyway, as then a new worker costs just the import."""
+    def needs_restart(self, run: Run) -> bool:
+        """Restart a worker that has grown only when it must build a new model anyway."""
         if self.last is None or self.last.model == run.model:
             return False
-        return 0 < MOST_GROWTH * self.first_memory < self.memory()
+        return 0 < MAX_GROWTH * self.first_memory < self.memory()
 
     def stop(self) -> None:
         if self.process.is_alive():
@@ -91,14 +91,14 @@ class LocalWorkers:
     def __init__(self, places: Sequence[int | None]) -> None:
         self.workers = [Worker(gpu) for gpu in places]
         self.busy: dict[Worker, tuple[str, Run]] = {}
-        self.encodings: dict[str, Encoded | None] = {}  # None while a worker makes it
+        self.encodings: dict[str, EncodedCorpus | None] = {}  # None while a worker makes it
         self.retried: set[Run] = set()
 
     def close(self) -> None:
         for worker in self.workers:
             worker.stop()
 
-    def run(self, runs: Sequence[Run], corpora: Sequence[Corpus], notices: Once) -> Iterator[Outcome]:
+    def run(self, runs: Sequence[Run], corpora: Sequence[Corpus], notices: NoticeFilter) -> Iterator[Outcome]:
         """Yield each run as it ends."""
         backlog = Backlog(runs)
         self._hand_out(backlog, corpora)
@@ -119,7 +119,7 @@ class LocalWorkers:
             run = backlog.choose(worker.last, [run for _, run in self.busy.values()], being_made)
             if run is None:
                 continue
-            if worker.is_worn_out(run):
+            if worker.needs_restart(run):
                 worker.stop()
                 worker = self.workers[place] = Worker(worker.gpu)
             if run.inputs in self.encodings:
@@ -161,7 +161,7 @@ class LocalWorkers:
         return [(run, reply.failure) for run in lost]
 
     def _retire(self, worker: Worker) -> None:
-        """Go on with a worker fewer, which leaves the others more memory."""
+        """Continue with one worker fewer, which leaves the others more memory."""
         worker.stop()
         self.workers.remove(worker)
         self.workers = self.workers or [Worker(worker.gpu)]

@@ -32,7 +32,7 @@ def held_notices() -> Iterator[list[Notice]]:
         package.setLevel(level)
 
 
-class Once:
+class NoticeFilter:
     def __init__(self) -> None:
         self.shown: set[str] = set()
 

@@ -14,12 +14,10 @@ from tfmeta.features.checks import check_inputs, input_digests
 from tfmeta.hashing import digest
 from tfmeta.runtime import versions
 from tfmeta.scoring.folds import assign_folds
-from tfmeta.studies.notices import Once, held_notices
-from tfmeta.studies.record import FORMAT, ConditionRecord, CorpusRecord, Folded, StudyRecord
-from tfmeta.studies.runs import Run
+from tfmeta.studies.notices import NoticeFilter, held_notices
 from tfmeta.studies.splitting import split_folds, with_baseline
-from tfmeta.studies.study import Study
-from tfmeta.tagger.continuing import without_absent_fields
+from tfmeta.studies.study import FORMAT, ConditionRecord, CorpusRecord, Folded, Run, Study, StudyRecord
+from tfmeta.tagger.training import without_absent_fields
 
 TEXT_ID_CAVEAT = "The text id can tell a model something only when folds split texts: use --split sentence."
 SENTENCE_SPLIT_CAVEAT = "Folds split texts, so scores are higher than on unseen texts."
@@ -30,14 +28,14 @@ NO_TEACHER = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     record: StudyRecord
     folded: Folded
     runs: list[Run]
     key: str
 
 
-def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notices: Once) -> Plan:
+def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notices: NoticeFilter) -> StudyPlan:
     """Check all that can be checked before training, and list the runs."""
     _check(study, corpora, notices)
     folded = {
@@ -97,10 +95,10 @@ def plan_study(study: Study, corpora: Mapping[str, Corpus], command: str, notice
         conditions=conditions,
     )
     identity = record.model_dump(exclude={"command": True, "conditions": {"__all__": {"recipe", "inputs"}}})
-    return Plan(record, folded, list(runs.values()), digest(identity))
+    return StudyPlan(record, folded, list(runs.values()), digest(identity))
 
 
-def _check(study: Study, corpora: Mapping[str, Corpus], notices: Once) -> None:
+def _check(study: Study, corpora: Mapping[str, Corpus], notices: NoticeFilter) -> None:
     listed = list(corpora.values())
     for condition in study.conditions:
         if condition.train:

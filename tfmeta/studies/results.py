@@ -10,9 +10,8 @@ import numpy as np
 
 from tfmeta.errors import TfmetaError
 from tfmeta.scoring.metrics import Score, score_tracks
-from tfmeta.studies.record import ConditionRecord, Folded, StudyRecord
 from tfmeta.studies.run_folder import StudyFolder
-from tfmeta.studies.runs import RunResult
+from tfmeta.studies.study import ConditionRecord, Folded, RunResult, StudyRecord
 
 NAMED_FAILURES = 3
 
@@ -106,7 +105,17 @@ class Results:
 
 
 def open_results(path: str | Path) -> Results:
-    """Open a `study-*` folder. Its corpora have ids, labels and tracks, but no words."""
+    """Open a finished or interrupted study. Its corpora have ids, labels and tracks, but no words.
+
+    Args:
+        path: A `study-*` folder, as `cv` and `experiment` write it.
+
+    Example:
+        >>> import tfmeta
+        >>> folder = tfmeta.cross_validate(folds=2, epochs=1, jobs=1, out="runs").results.folder
+        >>> len(open_results(folder).runs)
+        2
+    """
     folder = StudyFolder(Path(path))
     record = folder.read_record()
     return Results(record, folder.read_folded(record), folder.read_runs(record.run_keys), folder=folder.path)

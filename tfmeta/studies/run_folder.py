@@ -6,8 +6,6 @@ neither finds nor replaces another's results.
 
 import json
 import logging
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,13 +17,10 @@ from pydantic import TypeAdapter
 
 from tfmeta.corpus import Corpus
 from tfmeta.errors import TfmetaError
-from tfmeta.storage import atomic_file
-from tfmeta.studies.record import FORMAT, Folded, FoldedCorpus, StudyRecord
-from tfmeta.studies.runs import RunResult
+from tfmeta.storage import DAMAGE, atomic_file
+from tfmeta.studies.study import FORMAT, Folded, FoldedCorpus, RunResult, StudyRecord
 
 logger = logging.getLogger(__name__)
-
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError)
 
 
 @contextmanager

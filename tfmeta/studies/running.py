@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING
 from tfmeta.corpus import Corpus
 from tfmeta.errors import TfmetaError
 from tfmeta.studies.local import LocalWorkers, worker_places
-from tfmeta.studies.notices import Once
+from tfmeta.studies.notices import NoticeFilter
 from tfmeta.studies.planning import plan_study
 from tfmeta.studies.results import Results
 from tfmeta.studies.run_folder import StudyFolder
-from tfmeta.studies.runs import Run
-from tfmeta.studies.study import Study
+from tfmeta.studies.study import Run, Study
 
 if TYPE_CHECKING:
     from tfmeta.studies.cluster import Cluster
@@ -48,7 +47,6 @@ def start_workers(
 def run_study(
     study: Study,
     corpora: Mapping[str, Corpus],
-    workers: LocalWorkers | None = None,
     *,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -56,11 +54,8 @@ def run_study(
     command: str = "",
     progress: Progress = no_progress,
 ) -> Results:
-    """Return the results. A failed run is listed in their `failures`, and does not stop the others.
-
-    Without `workers` that are already running, some are started once the study has passed its checks.
-    """
-    notices = Once()
+    """Return the results. A failed run is listed in their `failures`, and does not stop the others."""
+    notices = NoticeFilter()
     plan = plan_study(study, corpora, command, notices)
     folder = None if out is None else StudyFolder(Path(out) / f"study-{plan.key[:10]}")
     with folder.lock() if folder else nullcontext():
@@ -71,7 +66,7 @@ def run_study(
             logger.info("%d of %d runs are already done in %s.", len(finished), len(plan.runs), out)
         failures = {}
         with (
-            nullcontext(workers) if workers else start_workers(waiting, jobs, cluster) as running,
+            start_workers(waiting, jobs, cluster) as running,
             progress("Runs", len(plan.runs), len(finished)) as advance,
         ):
             for run, outcome in running.run(waiting, list(corpora.values()), notices):

@@ -8,8 +8,8 @@ from tfmeta.corpus import Corpus
 from tfmeta.corpus.model import token_indexes
 from tfmeta.errors import TfmetaError
 from tfmeta.scoring.baseline import majority_baseline
-from tfmeta.scoring.folds import number_wordings
-from tfmeta.studies.record import Folded, FoldedCorpus
+from tfmeta.scoring.folds import number_wordings, without_copies
+from tfmeta.studies.study import Folded, FoldedCorpus
 
 logger = logging.getLogger(__name__)
 
@@ -37,10 +37,9 @@ def split_folds(folded: Folded, test_folds: int) -> list[tuple[dict[str, np.ndar
     for fold in range(test_folds):
         tested, train = fold_of == fold, {}
         for index, name in enumerate(folded):
-            candidates = (owner == index) & ~tested
-            leaks = candidates & np.isin(wording, wording[tested & (owner != index)])
-            withheld |= leaks
-            train[name] = np.flatnonzero(candidates & ~leaks)
+            candidates = np.flatnonzero((owner == index) & ~tested)
+            train[name] = without_copies(candidates, tested & (owner != index), wording)
+            withheld[np.setdiff1d(candidates, train[name])] = True
             if not len(train[name]):
                 raise TfmetaError(
                     f'In fold {fold + 1}, every training sentence of "{name}" is tested in another corpus.\n'

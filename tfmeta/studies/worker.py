@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
     from tfmeta.corpus import Corpus
-    from tfmeta.features.encoded import Encoded
-    from tfmeta.studies.runs import Run, RunResult
+    from tfmeta.features.arrays import EncodedCorpus
+    from tfmeta.studies.study import Run, RunResult
     from tfmeta.training.learner import Learner
 
 
@@ -31,11 +31,11 @@ class Reply(NamedTuple):
     notices: list[Notice]
 
 
-class Workbench:
+class WorkerState:
     """Keeps the encoded corpora and the traced model from one run to the next."""
 
     def __init__(self, gpu: int | None = None) -> None:
-        self.encoded: Encoded | None = None
+        self.encoded: EncodedCorpus | None = None
         self.learner: Learner | None = None
         self.built_for: str | None = None
         self.started = _attempt(_start_tensorflow, gpu)
@@ -48,25 +48,24 @@ class Workbench:
             self.built_for = None  # the model may be in any state
         return reply._replace(notices=self.started.notices + reply.notices)
 
-    def encode(self, run: Run, corpora: Sequence[Corpus]) -> Encoded:
+    def encode(self, run: Run, corpora: Sequence[Corpus]) -> EncodedCorpus:
         from tfmeta.features.encoding import encode_corpora
 
         self._drop_learner()
         self.encoded = encode_corpora(run.recipe, corpora, run.start.pretrained if run.start else None)
         return self.encoded
 
-    def train(self, run: Run, encoded: Encoded | None) -> RunResult:
+    def train(self, run: Run, encoded: EncodedCorpus | None) -> RunResult:
         """Train and test one model. Without `encoded`, use the last that this worker made or was given."""
-        from tfmeta.studies.runs import RunResult
-        from tfmeta.training.learner import Fitted, Learner
+        from tfmeta.studies.study import RunResult
+        from tfmeta.training.learner import Learner
 
         if encoded is not None:
             self.encoded = encoded
         if self.learner is None or self.built_for != run.model:
             assert self.encoded is not None
             self._drop_learner()
-            start = run.start and Fitted(list(run.start.weights), list(run.start.fields), run.start.threshold)
-            self.learner, self.built_for = Learner(run.recipe, self.encoded, start), run.model
+            self.learner, self.built_for = Learner(run.recipe, self.encoded, run.start), run.model
         began = time.perf_counter()
         fitted = (
             self.learner.fit(run.train, seed=run.seed, split=run.split) if run.train else self.learner.start
@@ -103,14 +102,14 @@ def serve(connection: Connection, gpu: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     calls: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=[connection, calls], daemon=True).start()
-    workbench = Workbench(gpu)
+    state = WorkerState(gpu)
     with suppress(OSError):
         while True:
-            connection.send(workbench.call(*pickle.loads(calls.get())))
+            connection.send(state.call(*pickle.loads(calls.get())))
 
 
 def _listen(connection: Connection, calls: SimpleQueue[bytes]) -> None:
-    """Always reading, so that the parent never waits to send, and its death is noticed during training."""
+    """Read in a thread, so that the parent never waits to send, and its death is noticed in training."""
     with suppress(EOFError, OSError):
         while True:
             calls.put(connection.recv_bytes())

@@ -1,7 +1,5 @@
 """Trained models: training, tagging, saving and loading. Input is checked before TensorFlow loads."""
 
-from tfmeta.tagger.fitting import train
-from tfmeta.tagger.loading import load
-from tfmeta.tagger.tagger import Tagger
+from tfmeta.tagger.tagger import Tagger, load
 
-__all__ = ["Tagger", "load", "train"]
+__all__ = ["Tagger", "load"]

@@ -1,41 +1,72 @@
 """The model folder: JSON and plain arrays, so that opening one runs no code. See docs/models.md."""
 
 import json
+import os
 import shutil
-import zipfile
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic import Field as Bounds
+from pydantic import Field as Constraint
 
+from tfmeta.downloads import TABLE_NAMES
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import VECTORS
+from tfmeta.features.arrays import VECTORS
 from tfmeta.features.fields import Field
-from tfmeta.features.pretrained import Architecture, Pretrained, Vocabulary, VocabularyKind
-from tfmeta.features.tables import open_table
+from tfmeta.inference.quantising import DequantisedWeights
+from tfmeta.pretrained.encoder import Architecture, Pretrained, Vocabulary, VocabularyKind
+from tfmeta.pretrained.handles import check_handle, handle_digest, is_remote
 from tfmeta.recipes import Recipe
-from tfmeta.storage import LITTER, atomic_folder
-from tfmeta.tagger.contents import Contents
-from tfmeta.tagger.sources import (
-    Source,
-    describe_contextual,
-    find_contextual,
-    find_tables,
-    remember,
-    shared_name,
-)
-from tfmeta.training.quantising import Restored
+from tfmeta.recipes.recipe import BUNDLED_VECTORS
+from tfmeta.storage import DAMAGE, LITTER, atomic_file, atomic_folder, cache_folder
+from tfmeta.vectors import open_table
 
 FORMAT, FORMAT_VERSION = "tfmeta model", 3
 MANIFEST, CARD, WEIGHTS, WORDS, TABLES = "model.json", "card.json", "weights.npz", "words.npz", "tables"
 PIECES = "pieces.npz"
 BUNDLED = Path(__file__).parents[1] / "assets" / "model"
-LARGEST_COPIED_TABLE = 100 * 10**6
+MAX_COPIED_TABLE_BYTES = 100 * 10**6
+
+# A TF-Hub module is a program, so a model folder may name none but Google's unless the user has before.
+TRUSTED = ("hf://", "https://tfhub.dev/google/elmo/", "https://www.kaggle.com/models/google/elmo/")
+
+
+@dataclass(frozen=True)
+class ModelState:
+    """All that a trained model consists of."""
+
+    # Its tables and contextual model are named as this machine finds them.
+    recipe: Recipe
+    # What users know each table by, which a copy in a model folder does not show.
+    table_names: Sequence[str]
+    # The width of each float input.
+    widths: dict[str, int]
+    fields: Sequence[Field]
+    weights: Sequence[Mapping[str, np.ndarray]]
+    threshold: float
+    # The training words and, if the recipe has tables, their vectors.
+    words: Sequence[str]
+    vectors: np.ndarray
+    # The contextual model's features for one fixed sentence, by which it is recognised.
+    probe: Sequence[float]
+    # The encoder's sizes and vocabulary. Its weights are among the others.
+    pretrained: Pretrained | None
+    # The `fingerprints` of all that was trained and validated on, and of what was only validated on.
+    seen: np.ndarray
+    validated: np.ndarray
+    card: dict[str, Any]
+
+
+class InputReference(BaseModel):
+    """A vector table or contextual model that the model was trained with, known by its content."""
+
+    name: str
+    digest: str = Constraint(pattern="^[0-9a-f]{64}$")
 
 
 class Manifest(BaseModel):
@@ -44,11 +75,11 @@ class Manifest(BaseModel):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     recipe: Recipe
-    threshold: Annotated[float, Bounds(ge=0, le=1)]
+    threshold: Annotated[float, Constraint(ge=0, le=1)]
     widths: dict[str, int]
     fields: list[Field]
-    tables: list[Source]
-    contextual: Source | None
+    tables: list[InputReference]
+    contextual: InputReference | None
     contextual_probe: list[float]
     architecture: Architecture | None = None
     vocabulary: VocabularyKind | None = None
@@ -90,60 +121,60 @@ def check_destination(folder: Path, overwrite: bool) -> None:
         raise TfmetaError(f"{folder} cannot be written ({error.strerror}). Choose another --out.") from None
 
 
-def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
+def write_folder(folder: Path, state: ModelState, overwrite: bool) -> None:
     """Without `overwrite`, this model goes beside any that another run has saved there meanwhile."""
     if overwrite:
         check_destination(folder, overwrite)
-    recipe = contents.recipe
+    recipe = state.recipe
     tables = [
-        Source(name=name, digest=open_table(path).digest)
-        for name, path in zip(contents.table_names, recipe.vectors, strict=True)
+        InputReference(name=name, digest=open_table(path).digest)
+        for name, path in zip(state.table_names, recipe.vectors, strict=True)
     ]
     contextual = describe_contextual(recipe.contextual) if recipe.contextual else None
     names: dict[str, Any] = {
         "vectors": [table.name for table in tables],
         "contextual": contextual.name if contextual else "",
     }
-    names |= {"pretrained": shared_name(recipe.pretrained), "teacher": shared_name(recipe.teacher)}
-    names["unlabelled"] = list(map(shared_name, recipe.unlabelled))
+    names |= {"pretrained": portable_name(recipe.pretrained), "teacher": portable_name(recipe.teacher)}
+    names["unlabelled"] = list(map(portable_name, recipe.unlabelled))
     names["learned_embeddings"] = recipe.learns_words  # the copy of the bundled table is one like any other
-    pretrained = contents.pretrained
+    pretrained = state.pretrained
     manifest = Manifest(
         recipe=recipe.override(names),
-        threshold=contents.threshold,
-        widths=contents.widths,
-        fields=list(contents.fields),
+        threshold=state.threshold,
+        widths=state.widths,
+        fields=list(state.fields),
         tables=tables,
         contextual=contextual,
-        contextual_probe=list(contents.probe),
+        contextual_probe=list(state.probe),
         architecture=pretrained.architecture if pretrained else None,
         vocabulary=pretrained.vocabulary.kind if pretrained else None,
     )
-    members = enumerate(own.stored if isinstance(own, Restored) else own for own in contents.weights)
+    members = enumerate(own.stored if isinstance(own, DequantisedWeights) else own for own in state.weights)
     weights = {f"{member}/{name}": value for member, own in members for name, value in own.items()}
-    words = np.frombuffer(json.dumps(list(contents.words)).encode(), np.uint8)
+    words = np.frombuffer(json.dumps(list(state.words)).encode(), np.uint8)
     try:
         with atomic_folder(folder.resolve(), overwrite) as draft:
             (draft / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-            (draft / CARD).write_text(json.dumps(contents.card, indent=2) + "\n", encoding="utf-8")
+            (draft / CARD).write_text(json.dumps(state.card, indent=2) + "\n", encoding="utf-8")
             # A learned table is mostly zeros. Other weights hardly shrink.
             save = np.savez_compressed if recipe.learns_words else np.savez
             save(draft / WEIGHTS, allow_pickle=False, **weights)
             np.savez(
                 draft / WORDS,
                 words=words,
-                vectors=contents.vectors,
-                seen=contents.seen,
-                validated=contents.validated,
+                vectors=state.vectors,
+                seen=state.seen,
+                validated=state.validated,
             )
             if pretrained:
                 np.savez_compressed(draft / PIECES, allow_pickle=False, **pretrained.vocabulary.arrays)
             for index, table in enumerate(map(open_table, recipe.vectors)):
-                if table.unpacked.stat().st_size < LARGEST_COPIED_TABLE:
+                if table.unpacked.stat().st_size < MAX_COPIED_TABLE_BYTES:
                     (draft / TABLES).mkdir(exist_ok=True)
                     shutil.copyfile(table.unpacked, draft / TABLES / str(index))
                 else:
-                    remember(table.digest, str(table.path))
+                    remember_place(table.digest, str(table.path))
     except FileExistsError as error:
         raise TfmetaError(str(error)) from None
     except OSError as error:
@@ -152,7 +183,7 @@ def write_folder(folder: Path, contents: Contents, overwrite: bool) -> None:
         ) from None
 
 
-def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual: str = "") -> Contents:
+def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual: str = "") -> ModelState:
     """Unless a folder has that name, "bundled" is the model that comes with the package."""
     folder = Path(name).expanduser()
     folder = BUNDLED if str(name) == "bundled" and not folder.exists() else folder
@@ -165,32 +196,23 @@ def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual
                 manifest.architecture, Vocabulary(manifest.vocabulary, read_arrays(folder / PIECES))
             )
         words, known_vectors, seen = json.loads(known["words"].tobytes()), known["vectors"], known["seen"]
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        EOFError,
-        NotImplementedError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (OSError, NotImplementedError, *DAMAGE) as error:
         raise damaged(folder, error) from None
     members: dict[str, dict[str, np.ndarray]] = {}
     for key, value in stored.items():
         member, _, role = key.partition("/")
         members.setdefault(member, {})[role] = value
-    if bool(pretrained) != (manifest.recipe.encoder == "pretrained"):
-        raise damaged(folder, f"{MANIFEST} does not describe its encoder")
-    if len(members) != manifest.recipe.ensemble:
-        raise damaged(folder, f"{WEIGHTS} does not hold {manifest.recipe.ensemble} networks")
-
-    recipe, width = manifest.recipe, manifest.widths.get(VECTORS, 0)
-    if [field.name for field in manifest.fields] != list(recipe.metadata) or len(manifest.tables) != len(
-        recipe.vectors
-    ):
-        raise damaged(folder, f"the fields or tables in {MANIFEST} are not those of its recipe")
-    if known_vectors.shape != (len(words), width) or not isinstance(card, dict):
-        raise damaged(folder, f"{WORDS} or {CARD} does not belong to {MANIFEST}")
+    recipe = manifest.recipe
+    parts_fit = {
+        "the encoder": bool(pretrained) == (recipe.encoder == "pretrained"),
+        "the fields": tuple(field.name for field in manifest.fields) == recipe.metadata,
+        "the tables": len(manifest.tables) == len(recipe.vectors),
+        WEIGHTS: len(members) == recipe.ensemble,
+        WORDS: known_vectors.shape == (len(words), manifest.widths.get(VECTORS, 0)),
+        CARD: isinstance(card, dict),
+    }
+    if misfits := [part for part, fits in parts_fit.items() if not fits]:
+        raise damaged(folder, f"the recipe in {MANIFEST} does not fit {misfits[0]}")
 
     copies = [folder / TABLES / str(index) for index in range(len(manifest.tables))]
     found: dict[str, Any] = {
@@ -199,12 +221,12 @@ def read_folder(name: str | Path, vectors: Sequence[str | Path] = (), contextual
     }
     if manifest.format_version < 3 and manifest.contextual:
         found["contextual_loader"] = "keras-hub"
-    return Contents(
+    return ModelState(
         recipe=manifest.recipe.override(found),
         table_names=[table.name for table in manifest.tables],
         widths=manifest.widths,
         fields=manifest.fields,
-        weights=list(map(Restored, members.values())),
+        weights=list(map(DequantisedWeights, members.values())),
         threshold=manifest.threshold,
         words=words,
         vectors=known_vectors,
@@ -248,3 +270,79 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 def damaged(folder: Path, cause: object) -> TfmetaError:
     return TfmetaError(f"The model {folder} is damaged ({cause}).\nCopy it again, or train a new one.")
+
+
+def remember_place(digest: str, place: str) -> None:
+    """Note where this machine keeps an input. That goes in the cache, as a model folder may be shared."""
+    with suppress(OSError), atomic_file(cache_folder("places") / digest) as draft:
+        draft.write_bytes(os.fsencode(place))
+
+
+def remembered_places(digest: str) -> Iterator[str]:
+    with suppress(OSError):
+        yield os.fsdecode((cache_folder("places") / digest).read_bytes())
+
+
+def portable_name(place: str) -> str:
+    """A model folder may be shared, so it names no place on this machine."""
+    return place if not place or is_remote(place) else Path(place).resolve().name
+
+
+def describe_contextual(handle: str) -> InputReference:
+    source = InputReference(name=portable_name(handle), digest=handle_digest(handle))
+    remember_place(source.digest, handle if is_remote(handle) else str(Path(handle).resolve()))
+    return source
+
+
+def find_tables(
+    sources: Sequence[InputReference], copies: Sequence[Path], given: Sequence[str | Path]
+) -> list[str]:
+    """Return a path for each table: its copy in the model, one that was given, or one known to the cache."""
+    offered = {table.digest: table for table in map(open_table, given)}
+    for digest, table in offered.items():
+        if digest not in [source.digest for source in sources]:
+            needed = ", ".join(source.name for source in sources) or "no table"
+            raise TfmetaError(
+                f"The model was not trained with {table.path}: it uses {needed}, known by content."
+            )
+        remember_place(digest, str(table.path))
+
+    def find(source: InputReference, copy: Path) -> str:
+        places: list[str | Path] = [
+            copy,
+            *remembered_places(source.digest),
+            *given,
+            *TABLE_NAMES,
+            BUNDLED_VECTORS,
+        ]
+        for place in places:
+            with suppress(TfmetaError, ValueError):
+                if (table := open_table(place)).digest == source.digest:
+                    return str(table.path)
+        problem = (
+            f"Its copy, {copy}, is damaged" if copy.exists() else "It is neither in the model nor the cache"
+        )
+        raise TfmetaError(
+            f'The model needs the vector table "{source.name}". {problem}.\nGive the file with --vectors.'
+        )
+
+    return [find(source, copy) for source, copy in zip(sources, copies, strict=True)]
+
+
+def find_contextual(source: InputReference | None, given: str) -> str:
+    """Return the contextual model's handle. One that is `given` is checked by its outputs later."""
+    if source is None:
+        if given:
+            raise TfmetaError("The model was not trained with a contextual model. Leave out --contextual.")
+        return ""
+    if given:
+        check_handle(given)
+        return given
+    for handle in (*[source.name] * source.name.startswith(TRUSTED), *remembered_places(source.digest)):
+        if handle_digest(handle) == source.digest:
+            check_handle(handle)
+            return handle
+    raise TfmetaError(
+        f'The model needs the contextual model "{source.name}", which is not known on this machine.\n'
+        "Give its folder or, if you trust it, its address with --contextual."
+    )

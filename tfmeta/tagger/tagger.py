@@ -1,4 +1,4 @@
-"""A trained model, as users call it."""
+"""A trained model, as users open and call it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfmeta.corpus import Corpus, Sentence, Text, as_corpus, for_learning
+from tfmeta.corpus import Corpus, Sentence, Text, as_corpus, labelled_subset
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import UNKNOWN, Field
 from tfmeta.hashing import digest
+from tfmeta.recipes import Recipe
 from tfmeta.runtime import start_tensorflow
 from tfmeta.scoring.evaluation import Evaluation, evaluate_predictions
-from tfmeta.tagger.contents import Contents
-from tfmeta.tagger.folder import check_destination, write_folder
-from tfmeta.tagger.overlap import overlap_warning
-from tfmeta.tagger.texts import TOKENS_AT_ONCE, Chunk, Metadata, TextTagger
+from tfmeta.tagger.folder import BUNDLED, ModelState, check_destination, read_folder, write_folder
+from tfmeta.tagger.provenance import overlap_warning
+from tfmeta.tagger.texts import TOKENS_PER_CHUNK, Chunk, Metadata, TextTagger
 from tfmeta.texts.tables import column_name
 
 if TYPE_CHECKING:
@@ -29,33 +29,48 @@ TRAINED_IN_KERAS = "The weights were changed through Tagger.model after these sc
 
 
 class Tagger(TextTagger):
-    """TensorFlow is imported when the first word is tagged, so that a wrong call is refused at once."""
+    """A trained model, as `load` and `train` return it. TensorFlow is imported when it is first needed.
 
-    def __init__(self, contents: Contents) -> None:
-        super().__init__(contents.fields)
-        self._contents = contents
-        self.recipe, self.threshold, self.card = contents.recipe, contents.threshold, contents.card
+    Args:
+        state: The model's recipe, weights and card.
+
+    Attributes:
+        threshold: A word is marked from this probability on.
+        recipe: How the model was built and trained.
+        card: What it learned from, its validation scores and its terms of use.
+
+    Example:
+        >>> import tfmeta
+        >>> (sentence,) = tfmeta.load().tag("Our hopes faded.")
+        >>> sentence.metaphors
+        [False, False, True, False]
+    """
+
+    def __init__(self, state: ModelState) -> None:
+        super().__init__(state.fields)
+        self._state = state
+        self.recipe, self.threshold, self.card = state.recipe, state.threshold, state.card
 
     @property
-    def contents(self) -> Contents:
+    def state(self) -> ModelState:
         """The model as it is now. The user may have set its threshold, or trained it through `model`."""
-        contents = replace(self._contents, threshold=self.threshold)
+        state = replace(self._state, threshold=self.threshold)
         if "model" not in vars(self):
-            return contents
+            return state
         weights = [network.get_weights() for network in self.engine.networks]
-        if digest(weights) == digest(contents.weights):
-            return contents
+        if digest(weights) == digest(state.weights):
+            return state
         # Rounding to 8 bits again would undo small updates.
-        recipe = contents.recipe.override({"weight_bits": 32})
-        card = contents.card | {"caveats": [*dict.fromkeys([*contents.card["caveats"], TRAINED_IN_KERAS])]}
-        return replace(contents, weights=weights, recipe=recipe, card=card)
+        recipe = state.recipe.override({"weight_bits": 32})
+        card = state.card | {"caveats": [*dict.fromkeys([*state.card["caveats"], TRAINED_IN_KERAS])]}
+        return replace(state, weights=weights, recipe=recipe, card=card)
 
     @cached_property
     def engine(self) -> "Engine":
         start_tensorflow()
         from tfmeta.tagger.engine import Engine
 
-        return Engine(self._contents)
+        return Engine(self._state)
 
     @cached_property
     def model(self) -> "keras.Model":
@@ -63,7 +78,18 @@ class Tagger(TextTagger):
         return self.engine.model()
 
     def model_inputs(self, sentences: Sequence[Sequence[str]], metadata: Metadata = None) -> dict[str, Any]:
-        """Return the arrays that `model` takes for the tokenised sentences of one text."""
+        """Return the arrays that `model` takes.
+
+        Args:
+            sentences: The sentences of one text, each a list of words.
+            metadata: The text's value for each of the model's fields.
+
+        Example:
+            >>> import tfmeta
+            >>> tagger = tfmeta.load()
+            >>> tuple(tagger.model(tagger.model_inputs([["Time", "flies"], ["Yes"]])).shape)
+            (2, 2)
+        """
         if not len(sentences) or any(isinstance(words, str) or not len(words) for words in sentences):
             raise TfmetaError('model_inputs takes a list of words for each sentence: [["Time", "flies"]].')
         text = Text("text", tuple(Sentence("", tuple(words), ()) for words in sentences))
@@ -74,10 +100,22 @@ class Tagger(TextTagger):
     def probabilities(
         self, corpus: Corpus | str | Path, metadata: Metadata = None, cached: bool = False
     ) -> np.ndarray:
-        """Return each token's probability. `cached` shares contextual features with `train` and `cv`."""
+        """Return each token's probability of being a metaphor.
+
+        Args:
+            corpus: A corpus or its path. It needs no labels.
+            metadata: Values that hold for all texts, in place of their own.
+            cached: Whether to keep contextual features on disk, where `train` and `cv` find them too.
+
+        Example:
+            >>> import tfmeta
+            >>> corpus = tfmeta.read_corpus()
+            >>> len(tfmeta.load().probabilities(corpus)) == len(corpus.words)
+            True
+        """
         corpus = as_corpus(corpus)
         texts = [(text, text.sentences) for text in corpus.texts]
-        chunks = self._chunks(texts, metadata, len(corpus.labels) if cached else TOKENS_AT_ONCE)
+        chunks = self._chunks(texts, metadata, len(corpus.labels) if cached else TOKENS_PER_CHUNK)
         return np.concatenate([self._predict(chunk, cached) for chunk in chunks])
 
     def evaluate(
@@ -87,18 +125,42 @@ class Tagger(TextTagger):
         *,
         keep_unannotated: bool = False,
     ) -> Evaluation:
-        labelled = for_learning(as_corpus(corpus), keep_unannotated)
+        """Score the model on each track of a labelled corpus, by word class and by metadata field.
+
+        Args:
+            corpus: A corpus or its path. The default is the demo corpus.
+            metadata: Values that hold for all texts, in place of their own.
+            keep_unannotated: Whether to score the part of VUA that was never annotated.
+
+        Example:
+            >>> import tfmeta
+            >>> tfmeta.load().evaluate().tracks["all_pos"].f1 > 0.7
+            True
+        """
+        labelled = labelled_subset(as_corpus(corpus), keep_unannotated)
         evaluation = evaluate_predictions(
             labelled, self.probabilities(labelled, metadata, bool(self.recipe.contextual)) >= self.threshold
         )
-        warning = overlap_warning(self._contents.seen, labelled)
+        warning = overlap_warning(self._state.seen, labelled)
         return replace(evaluation, caveats=(*evaluation.caveats, warning)) if warning else evaluation
 
     def save(self, folder: str | Path, overwrite: bool = False) -> None:
-        check_destination(Path(folder).expanduser(), overwrite)
-        write_folder(Path(folder).expanduser(), self.contents, overwrite)
+        """Write a model folder, with whatever `model.fit` has changed.
 
-    def _judge(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+        Args:
+            folder: A new or empty folder.
+            overwrite: Whether to replace a model that it holds.
+
+        Example:
+            >>> import tfmeta
+            >>> tfmeta.load().save("copy")
+            >>> tfmeta.load("copy").threshold == tfmeta.load().threshold
+            True
+        """
+        check_destination(Path(folder).expanduser(), overwrite)
+        write_folder(Path(folder).expanduser(), self.state, overwrite)
+
+    def _predict_marks(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         probabilities = self._predict(chunk)
         return probabilities, probabilities >= self.threshold
 
@@ -111,4 +173,25 @@ class Tagger(TextTagger):
     def _predict(self, chunk: Chunk, cached: bool = False) -> np.ndarray:
         metadata = {name: np.array([values[name] for *_, values in chunk]) for name in chunk[0][2]}
         inputs = self.engine.encode([sentence.words for _, sentence, _ in chunk], cached)
-        return self.engine.probabilities(inputs, metadata)
+        return self.engine.predictor.predict(
+            self.engine.predictor.batches(inputs, np.arange(len(chunk)), metadata)
+        )
+
+
+def load(
+    path: str | Path | None = None, vectors: Sequence[str | Path] = (), contextual: str | Path = ""
+) -> Tagger:
+    """Open a saved model.
+
+    Args:
+        path: A model folder. The default is the bundled model.
+        vectors: The files of vector tables that were too large to be copied into the folder.
+        contextual: The address or folder of its contextual model, if this machine does not know it.
+
+    Example:
+        >>> import tfmeta
+        >>> tfmeta.load().recipe.encoder
+        'pretrained'
+    """
+    given = Recipe().override({"vectors": vectors, "contextual": contextual})
+    return Tagger(read_folder(BUNDLED if path is None else path, given.vectors, given.contextual))

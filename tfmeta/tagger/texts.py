@@ -13,14 +13,14 @@ from tfmeta.corpus.metadata import TEXT_ID, TEXT_LENGTH, text_value
 from tfmeta.corpus.pos import can_be_marked
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError, some, suggest
-from tfmeta.features.encoded import sendable
 from tfmeta.features.fields import Field
 from tfmeta.texts.language import foreign_language
 from tfmeta.texts.tables import column_name
+from tfmeta.texts.unicode import replace_surrogates
 
 log = logging.getLogger(__name__)
 
-TOKENS_AT_ONCE = 32_768
+TOKENS_PER_CHUNK = 32_768
 LANGUAGE_SAMPLE = 1000  # sentences of a text or corpus
 MAX_FOREIGN_SHARE = 0.02  # of the sentences that an English model is fine-tuned on
 Metadata = Mapping[str, object] | None
@@ -36,9 +36,18 @@ class TextTagger(ABC):
         self._noticed: set[tuple[str, ...]] = set()
 
     def tag(self, text: str, *, words: str = "content", metadata: Metadata = None) -> list[TaggedSentence]:
-        """Tag running text. Each word's span is its place in `text`.
+        """Tag running text, and return a `TaggedSentence` for each sentence. Its spans point into `text`.
 
-        An English model refuses a text that is clearly in another language.
+        Args:
+            text: Any amount of prose. An English model refuses one that is clearly in another language.
+            words: "content" marks only nouns, verbs, adjectives and adverbs. "all" marks any word.
+            metadata: The text's value for each of the model's fields.
+
+        Example:
+            >>> import tfmeta
+            >>> (tagged,) = tfmeta.load().tag("Prices climbed.")
+            >>> tagged.sentence.spans[1], tagged.metaphors[1]
+            ((7, 14), True)
         """
         from tfmeta.corpus.running_text import split_text
 
@@ -61,8 +70,8 @@ class TextTagger(ABC):
         """
         if words not in ("content", "all"):
             raise TfmetaError(f'words is "content" or "all", not "{words}".')
-        for chunk in self._chunks(texts, metadata, TOKENS_AT_ONCE, skip_foreign=True):
-            values, metaphors = (array.tolist() for array in self._judge(chunk))
+        for chunk in self._chunks(texts, metadata, TOKENS_PER_CHUNK, skip_foreign=True):
+            values, metaphors = (array.tolist() for array in self._predict_marks(chunk))
             end = 0
             for text, sentence, _ in chunk:
                 start, end = end, end + len(sentence.words)
@@ -72,7 +81,7 @@ class TextTagger(ABC):
                 yield TaggedSentence(text.id, sentence, values[start:end], marks, text.metadata)
 
     @abstractmethod
-    def _judge(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+    def _predict_marks(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         """Return each token's probability, and whether it reaches the threshold."""
 
     @abstractmethod
@@ -140,7 +149,9 @@ class TextTagger(ABC):
         """Say, once for these fields, that at least one of the values is new to the model."""
         if tuple(suspects) not in self._noticed:
             self._noticed.add(tuple(suspects))
-            values = " or ".join(f'{name} = "{sendable(value)}"' for name, value in suspects.items())
+            values = " or ".join(
+                f'{name} = "{replace_surrogates(value)}"' for name, value in suspects.items()
+            )
             log.warning(f"training never saw {values}. This and any other such value count as unknown.")
 
 

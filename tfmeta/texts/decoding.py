@@ -20,6 +20,7 @@ MIXED = "sloppy-windows-1252"  # ftfy's name for Windows-1252 with no gaps, from
 # Given all of its encodings to choose from, chardet misreads real corpora.
 CANDIDATES = (*UNICODE, WESTERN, "mac-roman", "cp1250", "cp1251", "gb18030", "big5", "cp932", "cp949")
 DECLARED = 0.95  # chardet's confidence in an encoding that a web page or an XML file states
+NEAR_TIE = 0.9  # of the best guess's confidence. Windows-1252 is far commoner, and so wins a tie.
 DOUBTFUL_WORD = re.compile(r"(?<!\S)\S{0,40}?(?![£€][0-9])[^\x00-\x7f\s‘’“”–—…•]\S{0,40}")
 
 
@@ -78,7 +79,9 @@ def decode_blocks(
 def choose_encoding(sample: bytes, name: object, line: int, given: str | None) -> str:
     import chardet
 
-    guess = chardet.detect(sample, max_bytes=len(sample), include_encodings=CANDIDATES, compat_names=False)
+    guess, *others = chardet.detect_all(
+        sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=CANDIDATES, compat_names=False
+    )
     best = guess["encoding"]
     if best in UNICODE:
         return best
@@ -88,7 +91,8 @@ def choose_encoding(sample: bytes, name: object, line: int, given: str | None) -
         raise not_text(name)
     if guess["confidence"] >= DECLARED:
         return best
-    if sample.decode(best, "ignore") == sample.decode(WESTERN, "replace"):
+    tied = [other["encoding"] for other in others if other["confidence"] >= NEAR_TIE * guess["confidence"]]
+    if WESTERN in tied or sample.decode(best, "ignore") == sample.decode(WESTERN, "replace"):
         return WESTERN
     # Mending makes a character of every two or three bytes, so it shortens a text that is mostly UTF-8.
     if len(sample) - len(mend_utf8(sample)) > len(sample.translate(None, bytes(range(128)))) / 3:

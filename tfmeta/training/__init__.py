@@ -1,1 +1,1 @@
-"""Batching, fitting and stopping. Runs on any Keras backend."""
+"""Batching, fitting and stopping. Runs under TensorFlow or JAX."""

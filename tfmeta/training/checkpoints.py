@@ -1,4 +1,4 @@
-"""The state of a long training, kept on disk so that the same call goes on where it was stopped."""
+"""The state of a long training, kept on disk so that the same call resumes where it was stopped."""
 
 import json
 import logging
@@ -20,7 +20,7 @@ SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
 @dataclass
-class Progress:
+class StageProgress:
     """What the finished epochs of one stage have given."""
 
     records: list[dict[str, Any]] = field(default_factory=list)
@@ -36,21 +36,21 @@ class Checkpoint:
         self.path, self.variables = path, variables
         self.saved_at = time.monotonic()
 
-    def restore(self) -> Progress:
+    def restore(self) -> StageProgress:
         stored = load_arrays(self.path) if self.path else None
         if not stored:
-            return Progress()
+            return StageProgress()
 
         def part(prefix: str) -> Arrays:
             return {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
 
         for variable, value in zip(self.variables, part("state/").values(), strict=True):
             variable.assign(value)
-        progress = Progress(json.loads(stored["records"].item()), part("average/"), part("best/"))
-        log.info(f"going on from the checkpoint of epoch {len(progress.records)}, in {self.path}.")
+        progress = StageProgress(json.loads(stored["records"].item()), part("average/"), part("best/"))
+        log.info(f"resuming from the checkpoint of epoch {len(progress.records)}, in {self.path}.")
         return progress
 
-    def offer(self, progress: Progress) -> None:
+    def offer(self, progress: StageProgress) -> None:
         if self.path and time.monotonic() - self.saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
             arrays = {f"state/{index}": variable.numpy() for index, variable in enumerate(self.variables)}
             arrays |= {f"average/{name}": value for name, value in progress.average.items()}

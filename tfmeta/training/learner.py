@@ -4,36 +4,41 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tfmeta.corpus.metadata import is_numeric
 from tfmeta.corpus.model import UNLABELLED
-from tfmeta.features.encoded import Encoded
+from tfmeta.features.arrays import EncodedCorpus
 from tfmeta.features.fields import Field, plain
+from tfmeta.inference.batching import cut_segments
+from tfmeta.inference.predictor import Predictor, on_device
+from tfmeta.inference.quantising import DequantisedWeights, quantised
 from tfmeta.network.builder import InputSizes
 from tfmeta.recipes import Recipe
-from tfmeta.scoring.thresholds import estimate_threshold, implied_threshold
+from tfmeta.scoring.metrics import score
+from tfmeta.scoring.thresholds import best_f1, estimate_threshold, implied_threshold
 from tfmeta.texts.tables import column_name
-from tfmeta.training.batching import cut_stretches
 from tfmeta.training.ensembles import member_recipes
-from tfmeta.training.prediction import Questions, on_device, vote
-from tfmeta.training.quantising import Restored, quantised
 from tfmeta.training.stages import Stage, hold_out_each, make_stages
 from tfmeta.training.targets import make_targets, metaphor_weight
-from tfmeta.training.trainer import Record, Trainer, Validation, best_epoch
+from tfmeta.training.trainer import EpochRecord, Trainer, best_epoch
 from tfmeta.training.used_rows import UsedRows
+
+if TYPE_CHECKING:
+    from tfmeta.tagger.folder import ModelState
 
 
 @dataclass
-class Fitted:
+class FitResult:
     """All that training decides."""
 
     # Each member's weights by name.
     weights: list[Mapping[str, np.ndarray]]
     fields: list[Field]
     threshold: float
-    history: list[Record] = field(default_factory=list)
+    history: list[EpochRecord] = field(default_factory=list)
     # The sentences that chose the threshold.
     validation: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     # Their tokens' probabilities, from before any refitting on them.
@@ -44,16 +49,17 @@ class Fitted:
 class Learner:
     """Builds and traces once, and then fits any number of folds and seeds, from scratch or from `start`."""
 
-    def __init__(self, recipe: Recipe, encoded: Encoded, start: Fitted | None = None) -> None:
-        self.recipe, self.encoded, self.start = recipe, encoded, start
+    def __init__(self, recipe: Recipe, encoded: EncodedCorpus, start: "ModelState | None" = None) -> None:
+        self.recipe, self.encoded = recipe, encoded
+        self.start = start and FitResult(list(start.weights), list(start.fields), start.threshold)
         missing = [""] * (encoded.texts[-1] + 1)
         self.values = {name: encoded.metadata.get(column_name(name), missing) for name in recipe.metadata}
         self.fields = (
             start.fields
             if start
             else [
-                Field(name, is_numeric(name, values, recipe.categories, recipe.numbers))
-                for name, values in self.values.items()
+                Field(name, is_numeric(name, own, recipe.categories, recipe.numbers))
+                for name, own in self.values.items()
             ]
         )
         # There is room for every value, so that all folds fit one network; only training values get a code.
@@ -66,12 +72,13 @@ class Learner:
         sizes = InputSizes(encoded.inputs.widths, room, architecture, len(self.used.rows))
         self.arrays = on_device(self.used.inputs)
         members = member_recipes(recipe)
-        distinct = {own: Trainer(own, sizes, self.used, self.arrays) for own in dict.fromkeys(members)}
+        distinct = {own: Trainer(own, sizes, self.used.inputs, self.arrays) for own in dict.fromkeys(members)}
         self.trainers = [distinct[member] for member in members]
+        self.predictor = Predictor([trainer.network for trainer in self.trainers])
         # Each token's probability before fine-tuning, where some lack a label.
         self.before = None
-        if start and (encoded.labels == UNLABELLED).any() and encoded.taught is None:
-            self.before = self.predict(np.arange(len(encoded.texts)), start)
+        if self.start and (encoded.labels == UNLABELLED).any() and encoded.soft_labels is None:
+            self.before = self.predict(np.arange(len(encoded.texts)), self.start)
         self.targets = make_targets(recipe, encoded, self.before)
 
     def fit(
@@ -84,8 +91,8 @@ class Learner:
         known: np.ndarray | None = None,
         unlabelled: np.ndarray | None = None,
         checkpoints: Path | None = None,
-        on_epoch: Callable[[Record], None] = lambda record: None,
-    ) -> Fitted:
+        on_epoch: Callable[[EpochRecord], None] = lambda record: None,
+    ) -> FitResult:
         """`train` lists sentences for each corpus. Without `valid`, some of each are held out to validate.
 
         `known` is each sentence's `Familiarity`. A teacher alone labels `unlabelled`.
@@ -96,76 +103,77 @@ class Learner:
         else:
             pairs = [(part, valid) for part in train]
         stages = make_stages(recipe, encoded, self.targets, train, pairs)
-        held = stages[-1].validation
-        refit = None
-        if valid is None and len(held) and int(recipe.refit_share * recipe.epochs):
-            refit = stages[-1].with_held_out(self.targets)
-        fields = self.learn_fields(self.fields, stages)
-        fitted = Fitted(
-            [], self.learn_fields(fields, [refit]) if refit else fields, self.expected_threshold(stages[-1])
-        )
-        fitted.validation, fitted.is_refitted = held, refit is not None
-        if unlabelled is not None:
-            stages = [stage.beside(unlabelled, recipe.labelled_repeats) for stage in stages]
-            refit = refit and refit.beside(unlabelled, recipe.labelled_repeats)
-        metadata = self.metadata(fields)
-        validations = [self.validation(stage.validation, metadata) for stage in stages]
+        fitted = FitResult([], self.learn_fields(self.fields, stages), self.expected_threshold(stages[-1]))
+        held = fitted.validation = stages[-1].validation
+        fitted.is_refitted = valid is None and len(held) > 0 and recipe.refit_share * recipe.epochs >= 1
+        rngs = [np.random.default_rng([seed, member]) for member in range(len(self.trainers))]
 
-        def run(stage: Stage, number: int, epochs: int) -> list[Record]:
-            is_refit, records = stage is refit, []
+        def train_stage(member: int, number: int, stage: Stage, epochs: int) -> list[EpochRecord]:
+            trainer, metadata, first = (
+                self.trainers[member],
+                self.metadata(fitted.fields),
+                len(fitted.history),
+            )
+            if unlabelled is not None:
+                stage = stage.beside(unlabelled, recipe.labelled_repeats)
+            validate = self.validator(trainer, stage.validation, metadata) if len(stage.validation) else None
+            path = checkpoints / f"{member}-{number}.npz" if checkpoints else None
             for record in trainer.train(
                 stage.parts,
                 self.targets,
-                self.metadata(fitted.fields) if is_refit else metadata,
-                None if is_refit else validations[number],
-                rng,
-                checkpoints / f"{member}-{number}.npz" if checkpoints else None,
+                metadata,
+                validate,
+                rngs[member],
+                path,
                 epochs=epochs,
-                is_trained=is_refit,
+                is_trained=number == len(stages),
             ):
-                records.append({"member": member, "stage": number} | record)
-                on_epoch(records[-1])
-            fitted.history += records
-            return records
+                fitted.history.append({"member": member, "stage": number} | record)
+                on_epoch(fitted.history[-1])
+            return fitted.history[first:]
 
-        def weights() -> Mapping[str, np.ndarray]:
-            whole = trainer.held = self.used.widened(trainer.network.get_weights(), start)
-            return Restored(quantised(whole)) if recipe.weight_bits == 8 else whole
-
-        answers = []
+        refit_epochs = []
         for member, trainer in enumerate(self.trainers):
-            rng = np.random.default_rng([seed, member])
-            trainer.reset(int(rng.integers(2**31)))
-            start = self.start.weights[member] if self.start else None
-            if start:
-                trainer.network.set_weights(self.used.narrowed(start))
-            elif encoded.pretrained:
-                trainer.network.set_pretrained(encoded.pretrained.weights)
-            trainer.network.set_scales(fields)
+            self.initialise(member, int(rngs[member].integers(2**31)), fitted.fields)
             for number, stage in enumerate(stages[:-1]):
-                run(stage, number, trainer.recipe.epochs)
-            kept_for_refit = int(recipe.refit_share * trainer.recipe.epochs) if refit else 0
-            epochs = trainer.recipe.epochs - kept_for_refit
-            best = best_epoch(run(stages[-1], len(stages) - 1, epochs))
-            fitted.weights.append(weights())
-            if last := validations[-1]:
-                answers.append(trainer.predict(fitted.weights[-1], last.questions))
-            if refit and kept_for_refit:
-                # A network that peaked early gets fewer epochs more.
-                run(refit, len(stages), math.ceil(kept_for_refit * best / epochs))
-                fitted.weights[-1] = weights()
-        if last := validations[-1]:
-            fitted.validation_probabilities = vote(answers)
+                train_stage(member, number, stage, trainer.recipe.epochs)
+            reserved = int(recipe.refit_share * trainer.recipe.epochs) * fitted.is_refitted
+            epochs = trainer.recipe.epochs - reserved
+            best = best_epoch(train_stage(member, len(stages) - 1, stages[-1], epochs))
+            # A network that peaked early gets fewer epochs more.
+            refit_epochs.append(math.ceil(reserved * best / epochs))
+            fitted.weights.append(self.stored_weights(member))
+        if len(held):
+            probabilities = fitted.validation_probabilities = self.predict(held, fitted)
             if recipe.threshold == "tuned":
-                fitted.threshold = estimate_threshold(
-                    last.gold, fitted.validation_probabilities, fitted.threshold
-                )
+                fitted.threshold = estimate_threshold(self.gold(held), probabilities, fitted.threshold)
+        if fitted.is_refitted:
+            refit = stages[-1].with_held_out(self.targets)
+            fitted.fields = self.learn_fields(fitted.fields, [refit])
+            for member in np.flatnonzero(refit_epochs).tolist():
+                self.trainers[member].network.set_weights(self.used.narrowed(fitted.weights[member]))
+                train_stage(member, len(stages), refit, refit_epochs[member])
+                fitted.weights[member] = self.stored_weights(member)
         return fitted
 
+    def initialise(self, member: int, seed: int, fields: Sequence[Field]) -> None:
+        trainer = self.trainers[member]
+        trainer.reset(seed)
+        if self.start:
+            trainer.network.set_weights(self.used.narrowed(self.start.weights[member]))
+        elif self.encoded.pretrained:
+            trainer.network.set_pretrained(self.encoded.pretrained.weights)
+        trainer.network.set_scales(fields)
+
+    def stored_weights(self, member: int) -> Mapping[str, np.ndarray]:
+        """Return a member's weights as a model folder holds them."""
+        start = self.start.weights[member] if self.start else None
+        weights = self.used.widened(self.trainers[member].network.get_weights(), start)
+        return DequantisedWeights(quantised(weights)) if self.recipe.weight_bits == 8 else weights
+
     def learn_fields(self, fields: Sequence[Field], stages: Sequence[Stage]) -> list[Field]:
-        texts = np.unique(
-            self.encoded.texts[np.concatenate([part for stage in stages for part in stage.parts])]
-        )
+        sentences = np.concatenate([part for stage in stages for part in stage.parts])
+        texts = np.unique(self.encoded.texts[sentences])
         return [own.learn([self.values[own.name][text] for text in texts]) for own in fields]
 
     def expected_threshold(self, stage: Stage) -> float:
@@ -174,32 +182,40 @@ class Learner:
             return self.recipe.threshold
         if self.start:
             return self.start.threshold
-        if self.encoded.taught is not None:
+        if self.encoded.soft_labels is not None:
             return 0.5  # the teacher's class weight is in the soft labels
-        stretches = cut_stretches(self.encoded.inputs, np.concatenate(stage.parts), self.recipe.piece_length)
-        return implied_threshold(metaphor_weight(self.recipe, self.targets, stretches))
+        segments = cut_segments(self.encoded.inputs, np.concatenate(stage.parts), self.recipe.piece_length)
+        return implied_threshold(metaphor_weight(self.recipe, self.targets, segments))
 
-    def predict(self, sentences: np.ndarray, fitted: Fitted) -> np.ndarray:
+    def predict(self, sentences: np.ndarray, fitted: FitResult) -> np.ndarray:
         """Return a probability for each token of the sentences."""
-        return self.answer(self.questions(sentences, self.metadata(fitted.fields)), fitted)
-
-    def questions(self, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]) -> Questions:
-        return Questions(self.encoded.inputs, sentences, metadata, self.trainers[0].network.windowing)
-
-    def answer(self, questions: Questions, fitted: Fitted) -> np.ndarray:
-        members = zip(self.trainers, fitted.weights, strict=True)
-        return vote([trainer.predict(weights, questions) for trainer, weights in members])
+        batches = self.predictor.batches(
+            self.used.inputs, sentences, self.metadata(fitted.fields), self.arrays
+        )
+        return self.predictor.predict(batches, map(self.used.narrowed, fitted.weights))
 
     def metadata(self, fields: Sequence[Field]) -> dict[str, np.ndarray]:
         return {own.name: own.encode(self.values[own.name])[self.encoded.texts] for own in fields}
 
-    def validation(self, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]) -> Validation | None:
-        if not len(sentences):
-            return None
+    def gold(self, sentences: np.ndarray) -> np.ndarray:
+        """Return the label that validation expects of each token, or `UNLABELLED` if it is not scored."""
         tokens = self.encoded.inputs.tokens(sentences)
-        gold = np.where(self.targets.scored[tokens], self.encoded.labels[tokens], UNLABELLED)
+        labels = self.encoded.labels[tokens]
+        gold = np.where(self.targets.scored[tokens], labels, UNLABELLED)
         if self.start and self.before is not None:
             # People label a model's mistakes first. Judged by those alone, its opposite would be best.
-            unlabelled = self.encoded.labels[tokens] == UNLABELLED
-            gold = np.where(unlabelled, self.before[tokens] >= self.start.threshold, gold)
-        return Validation(self.questions(sentences, metadata), gold)
+            return np.where(labels == UNLABELLED, self.before[tokens] >= self.start.threshold, gold)
+        return gold
+
+    def validator(
+        self, trainer: Trainer, sentences: np.ndarray, metadata: Mapping[str, np.ndarray]
+    ) -> Callable[[], float]:
+        """Return a function that gives the F1 of the trainer's network as it is then."""
+        batches = self.predictor.batches(self.used.inputs, sentences, metadata, self.arrays)
+        gold, threshold = self.gold(sentences), self.recipe.threshold
+
+        def validate() -> float:
+            found = self.predictor.predict_member(trainer.network, batches)
+            return best_f1(gold, found) if threshold == "tuned" else score(gold, found >= threshold).f1
+
+        return validate

@@ -2,27 +2,20 @@
 
 import logging
 from collections.abc import Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from tfmeta.errors import TfmetaError
-from tfmeta.features.encoded import Encoded
+from tfmeta.features.arrays import EncodedCorpus
 from tfmeta.recipes import Recipe
-from tfmeta.scoring.folds import hold_out
+from tfmeta.scoring.folds import Familiarity, hold_out, without_copies
 from tfmeta.training.targets import Targets
 
 log = logging.getLogger(__name__)
 
 # With fewer metaphors or literal words than this, the best validation F1 is luck.
-FEWEST_OF_EACH_LABEL = 10
-
-
-class Familiarity(IntEnum):
-    """What a sentence is to the model that training goes on from, or to a teacher."""
-
-    NEW, VALIDATED, LEARNED = range(3)
+MIN_OF_EACH_LABEL = 10
 
 
 class Stage(NamedTuple):
@@ -43,7 +36,7 @@ class Stage(NamedTuple):
 
 
 def hold_out_each(
-    encoded: Encoded,
+    encoded: EncodedCorpus,
     train: Sequence[np.ndarray],
     share: float,
     seed: int,
@@ -59,23 +52,19 @@ def hold_out_each(
             again, part = (part[known[part] == kind] for kind in (Familiarity.VALIDATED, Familiarity.NEW))
         return np.union1d(again, part[hold_out(groups[part], encoded.inputs.lengths[part], share, seed)])
 
-    def without_copies(part: np.ndarray, others: np.ndarray) -> np.ndarray:
-        for numbers in (groups, encoded.wordings):
-            part = part[~np.isin(numbers[part], numbers[others])]
-        return part
-
     groups = encoded.groups if split == "text" else np.arange(len(encoded.groups))
     held = list(map(held_out, train))
     pairs = []
     for index, part in enumerate(train):
         elsewhere = np.concatenate([part[:0], *held[:index], *held[index + 1 :]])
-        pairs.append((without_copies(part[~np.isin(part, held[index])], elsewhere), held[index]))
+        kept = without_copies(part[~np.isin(part, held[index])], elsewhere, groups)
+        pairs.append((without_copies(kept, elsewhere, encoded.wordings), held[index]))
     return pairs
 
 
 def make_stages(
     recipe: Recipe,
-    encoded: Encoded,
+    encoded: EncodedCorpus,
     targets: Targets,
     train: Sequence[np.ndarray],
     pairs: Sequence[tuple[np.ndarray, np.ndarray]],
@@ -86,13 +75,10 @@ def make_stages(
     for group in [[index] for index in corpora] if recipe.order == "sequential" else [corpora]:
         parts, held = [pairs[i][0] for i in group], np.unique(np.concatenate([pairs[i][1] for i in group]))
         tokens = encoded.inputs.tokens(held)
-        if (
-            np.bincount(encoded.labels[tokens[targets.scored[tokens]]], minlength=2).min()
-            < FEWEST_OF_EACH_LABEL
-        ):
+        if np.bincount(encoded.labels[tokens[targets.scored[tokens]]], minlength=2).min() < MIN_OF_EACH_LABEL:
             if recipe.validation_share or len(held):
                 log.warning(
-                    f"fewer than {FEWEST_OF_EACH_LABEL} new metaphors or literal words are there to "
+                    f"fewer than {MIN_OF_EACH_LABEL} new metaphors or literal words are there to "
                     "validate on, so the last epoch is kept and the threshold is not tuned."
                 )
             parts, held = [train[i] for i in group], held[:0]

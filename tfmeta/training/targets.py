@@ -1,4 +1,4 @@
-"""What each token teaches, and how much."""
+"""Each token's target and its weight in the loss."""
 
 import math
 from typing import NamedTuple
@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, token_indexes
-from tfmeta.features.encoded import Encoded
+from tfmeta.features.arrays import EncodedCorpus
+from tfmeta.inference.batching import Segments
 from tfmeta.recipes import Recipe
-from tfmeta.training.batching import Stretches
 
 
 class Targets(NamedTuple):
-    """Per token. A token of no weight teaches nothing."""
+    """Per token. A token of weight 0 is not learned from."""
 
     labels: np.ndarray
     weights: np.ndarray
@@ -22,7 +22,7 @@ class Targets(NamedTuple):
     useful: np.ndarray
 
 
-def make_targets(recipe: Recipe, encoded: Encoded, before: np.ndarray | None = None) -> Targets:
+def make_targets(recipe: Recipe, encoded: EncodedCorpus, before: np.ndarray | None = None) -> Targets:
     """`before` is each token's probability under the model that is fine-tuned."""
     labelled = encoded.labels != UNLABELLED
     listed = encoded.listed[VERBS if recipe.train_on == VERBS else ALL_POS] & labelled
@@ -33,21 +33,21 @@ def make_targets(recipe: Recipe, encoded: Encoded, before: np.ndarray | None = N
     else:
         metaphors, useful = metaphors & listed, listed
     labels = metaphors
-    if encoded.taught is not None:
+    if encoded.soft_labels is not None:
         share = np.where(labelled, recipe.teacher_share, 1)
-        labels = share * encoded.taught + (1 - share) * metaphors
+        labels = share * encoded.soft_labels + (1 - share) * metaphors
         weights, useful = np.where(labelled, weights, 1), useful | ~labelled
     elif before is not None:
-        # The model keeps its own answer wherever nobody has corrected it.
+        # The model keeps its own probability wherever nobody has corrected it.
         labels, weights = np.where(labelled, metaphors, before), np.where(labelled, weights, 1)
     useful = np.logical_or.reduceat(useful, encoded.inputs.starts)
     return Targets(labels.astype(np.float32), weights.astype(np.float32), listed, useful)
 
 
-def metaphor_weight(recipe: Recipe, targets: Targets, stretches: Stretches) -> float:
+def metaphor_weight(recipe: Recipe, targets: Targets, segments: Segments) -> float:
     if recipe.metaphor_weight != "log_ratio":
         return recipe.metaphor_weight
-    # As in Stemle & Onysko's program, the padding of a piece counts as literal.
-    positions = max(stretches.lengths.sum(), recipe.piece_length * len(stretches.lengths))
-    metaphors = max(float(targets.labels[token_indexes(stretches.starts, stretches.lengths)].sum()), 1)
+    # As in Stemle & Onysko's program, the padding of a segment counts as literal.
+    positions = max(segments.lengths.sum(), recipe.piece_length * len(segments.lengths))
+    metaphors = max(float(targets.labels[token_indexes(segments.starts, segments.lengths)].sum()), 1)
     return math.log(max(positions / metaphors - 1, math.e))

@@ -1,36 +1,32 @@
 """The one training loop: epochs, rate decay and early stopping for one network."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import importlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import keras
 import numpy as np
 from keras import ops
 
 from tfmeta.errors import TfmetaError
+from tfmeta.features.arrays import Features
 from tfmeta.features.fields import UNKNOWN
+from tfmeta.inference.batching import BatchPlan, Segments, cut_segments, make_plan
+from tfmeta.inference.predictor import add_metadata, window_steps
 from tfmeta.network.builder import InputSizes, Network
-from tfmeta.network.gathering import Tensor
 from tfmeta.recipes import Recipe
-from tfmeta.scoring.metrics import score
-from tfmeta.scoring.thresholds import best_f1
-from tfmeta.training.batching import Plan, Stretches, cut_stretches, make_plan, shuffled_batches
-from tfmeta.training.checkpoints import Checkpoint, Progress
-from tfmeta.training.prediction import Predictor, Questions, add_metadata, loops, window_steps
+from tfmeta.tensors import Arrays, Tensor
+from tfmeta.training.checkpoints import Checkpoint, StageProgress
+from tfmeta.training.optimizers import epoch_rates, parameter_groups
 from tfmeta.training.targets import Targets, metaphor_weight
-from tfmeta.training.updaters import epoch_rates, make_updaters
-from tfmeta.training.used_rows import UsedRows
 
-Record = dict[str, Any]
+backend = importlib.import_module(f"tfmeta.training.{keras.backend.backend()}_loop")
 
-
-class Validation(NamedTuple):
-    questions: Questions
-    # A label per token asked about; `UNLABELLED` where it is not scored.
-    gold: np.ndarray
+EpochRecord = dict[str, Any]
 
 
-def best_epoch(records: Sequence[Record]) -> int:
+def best_epoch(records: Sequence[EpochRecord]) -> int:
     highest, best = -1.0, 0
     for record in records:
         f1 = record["validation_f1"]
@@ -43,27 +39,17 @@ def best_epoch(records: Sequence[Record]) -> int:
 class Trainer:
     """Holds one network and its traced loops, to be reset and trained any number of times."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        sizes: InputSizes,
-        used: UsedRows,
-        arrays: Mapping[str, Tensor],
-    ) -> None:
-        self.recipe, self.sizes = recipe, sizes
-        self.used, self.inputs, self.arrays = used, used.inputs, arrays
-        self.network = Network(recipe, sizes, cudnn=loops.uses_cudnn())
-        self.predictor = Predictor(self.network)
-        self.updaters = make_updaters(recipe, self.network)
+    def __init__(self, recipe: Recipe, sizes: InputSizes, inputs: Features, arrays: Arrays) -> None:
+        self.recipe, self.sizes, self.inputs, self.arrays = recipe, sizes, inputs, arrays
+        self.network = Network(recipe, sizes, cudnn=backend.uses_cudnn())
+        self.groups = parameter_groups(recipe, self.network)
         windowing, precision = self.network.windowing, recipe.precision
         if precision == "auto":
-            precision = "bfloat16" if windowing and loops.has_bfloat16() else "float32"
+            precision = "bfloat16" if windowing and backend.has_bfloat16() else "float32"
         self.fixed_steps = window_steps(windowing) if windowing else recipe.piece_length
-        self.loop = loops.training_loop(self.network, self.updaters, self.fixed_steps, precision)
+        self.loop = backend.training_loop(self.network, self.groups, self.fixed_steps, precision)
         self.fresh_seed: int | None = None
         self.fresh: list[Tensor] = []
-        # The weights that the network holds now, if they are a fitted member's.
-        self.held: Mapping[str, np.ndarray] | None = None
 
     def reset(self, seed: int) -> None:
         """Put in the initial weights and dropout seeds that belong to `seed`."""
@@ -72,27 +58,26 @@ class Trainer:
             self.fresh_seed, self.fresh = seed, [variable.numpy() for variable in variables]
         for variable, value in zip(self.network.model.variables, self.fresh, strict=True):
             variable.assign(value)
-        self.held = None
 
     def train(
         self,
         sentences: Sequence[np.ndarray],
         targets: Targets,
         metadata: Mapping[str, np.ndarray],
-        validation: Validation | None,
+        validate: Callable[[], float] | None,
         rng: np.random.Generator,
         checkpoint_path: Path | None,
         *,
         epochs: int,
         is_trained: bool,
-    ) -> Iterator[Record]:
+    ) -> Iterator[EpochRecord]:
         """Yield each epoch's record, and end with the weights of the best epoch (unvalidated: the last).
 
         An epoch goes through the lists of `sentences` in turn. `metadata` has a value per sentence. If the
         network `is_trained` already, its weights open the running average.
         """
-        recipe, self.held = self.recipe, None
-        moments = [variable for updater in self.updaters for variable in updater.optimizer.variables]
+        recipe = self.recipe
+        moments = [variable for group in self.groups for variable in group.optimizer.variables]
         for variable in moments:
             variable.assign(ops.zeros(variable.shape, variable.dtype))
         checkpoint = Checkpoint(checkpoint_path, [*self.network.model.variables, *moments])
@@ -102,7 +87,7 @@ class Trainer:
         # Restored epochs are planned too, so that later ones get the batches that they would have had.
         for epoch, plan in enumerate(self.plan_epochs(sentences, targets, metadata, rng, epochs), 1):
             if epoch > len(progress.records):
-                self.train_epoch(plan, validation, progress, is_trained)
+                self.train_epoch(plan, validate, progress, is_trained)
                 checkpoint.offer(progress)
             yield progress.records[epoch - 1]
             if epoch - best_epoch(progress.records[:epoch]) >= recipe.patience:
@@ -110,7 +95,7 @@ class Trainer:
         self.network.set_weights(progress.best)
 
     def train_epoch(
-        self, plan: Plan, validation: Validation | None, progress: Progress, is_trained: bool
+        self, plan: BatchPlan, validate: Callable[[], float] | None, progress: StageProgress, is_trained: bool
     ) -> None:
         recipe, epoch = self.recipe, len(progress.records) + 1
         loss = float(self.loop(self.arrays, plan)) / len(plan.bounds)
@@ -129,7 +114,7 @@ class Trainer:
             self.network.set_weights(progress.average)
         else:
             progress.average = latest
-        f1 = self.validate(validation) if validation else None
+        f1 = validate() if validate else None
         progress.records.append({"epoch": epoch, "loss": loss, "validation_f1": f1})
         if best_epoch(progress.records) == epoch:
             progress.best = progress.average or self.network.get_weights()
@@ -143,42 +128,49 @@ class Trainer:
         metadata: Mapping[str, np.ndarray],
         rng: np.random.Generator,
         epochs: int,
-    ) -> Iterator[Plan]:
+    ) -> Iterator[BatchPlan]:
         recipe = self.recipe.override({"epochs": epochs})
-        parts = [cut_stretches(self.inputs, part, recipe.piece_length) for part in sentences]
-        everything = Stretches.joined(parts)
+        parts = [cut_segments(self.inputs, part, recipe.piece_length) for part in sentences]
+        everything = Segments.joined(parts)
         size = max(1, min(recipe.batch_size, len(everything.lengths) // recipe.fewest_batches))
         # One divisor for all batches, so that a token of a short batch counts no more than others.
-        # Pieces count with their padding, as in Keras: gradients are so small that their scale sways RMSprop.
+        # Cut segments count with their padding, as in Keras: the scale of such small gradients sways RMSprop.
         tokens_per_batch = size * (recipe.piece_length or everything.lengths.mean())
         extra = metaphor_weight(recipe, targets, everything) - 1
         weights = (targets.weights * (1 + extra * targets.labels) / tokens_per_batch).astype(np.float32)
 
         for epoch in range(1, recipe.epochs + 1):
-            stretches, batches = shuffled_batches(parts, size, recipe.sorted_batches, rng)
-            plan = make_plan(self.inputs, stretches, batches, self.fixed_steps, self.network.windowing)
+            segments, batches = shuffled_batches(parts, size, recipe.sorted_batches, rng)
+            plan = make_plan(self.inputs, segments, batches, self.fixed_steps, self.network.windowing)
             tokens = plan.per_token["token"]
             plan.per_token.update(label=targets.labels[tokens], weight=weights[tokens])
             # Its own generator, so that recipes with and without metadata see the same batches.
             hiding = rng.spawn(1)[0]
             for field, values in metadata.items():
                 # Hiding some values teaches the network what to do with a missing or unseen one.
-                shown = values[stretches.sentences]
+                shown = values[segments.sentences]
                 hidden = hiding.random(len(shown)) < recipe.metadata_dropout
                 shown[hidden] = UNKNOWN if self.sizes.fields[field] else np.nan
-                add_metadata(plan, stretches, field, shown)
+                add_metadata(plan, segments, field, shown)
             yield plan._replace(
-                rates=epoch_rates(recipe, self.updaters, epoch, len(plan.bounds), tokens_per_batch)
+                rates=epoch_rates(recipe, self.groups, epoch, len(plan.bounds), tokens_per_batch)
             )
 
-    def predict(self, weights: Mapping[str, np.ndarray], questions: Questions) -> np.ndarray:
-        if weights is not self.held:
-            self.network.set_weights(self.used.narrowed(weights))
-            self.held = weights
-        return self.predictor(self.arrays, questions)
 
-    def validate(self, validation: Validation) -> float:
-        probabilities = self.predictor(self.arrays, validation.questions)
-        if self.recipe.threshold == "tuned":
-            return best_f1(validation.gold, probabilities)
-        return score(validation.gold, probabilities >= self.recipe.threshold).f1
+def shuffled_batches(
+    parts: Sequence[Segments], size: int, sorted_batches: int, rng: np.random.Generator
+) -> tuple[Segments, np.ndarray]:
+    """Shuffle each part by itself, and return the segments in order with each one's batch.
+
+    The segments of `sorted_batches` batches at a time are sorted by length, which shortens the time loop.
+    """
+    ordered, sizes = [], []
+    for part in parts:
+        order = rng.permutation(len(part.lengths))
+        places = np.arange(len(order))
+        order = order[np.lexsort((part.lengths[order], places // (size * sorted_batches)))]
+        turns = rng.permutation(-(-len(order) // size))[places // size]
+        ordered.append(part.pick(order[np.argsort(turns, kind="stable")]))
+        sizes.append(np.bincount(turns))
+    counts = np.concatenate(sizes)
+    return Segments.joined(ordered), np.repeat(np.arange(len(counts)), counts)

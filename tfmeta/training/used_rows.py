@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfmeta.features.encoded import HASH_ROWS, HASHES, Inputs
+from tfmeta.features.arrays import HASH_ROWS, HASHES, Features
 
 Weights = Mapping[str, np.ndarray]
 TABLE = "_embedding.0"
 
 
 class UsedRows:
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Features) -> None:
         # Row 0 is padding, and keeps its number.
         self.rows = np.union1d(0, inputs.words.get(HASHES, 0))
         self.inputs = inputs

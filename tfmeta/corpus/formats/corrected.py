@@ -7,7 +7,7 @@ from pathlib import Path
 from tfmeta.corpus.building import CorpusBuilder
 from tfmeta.corpus.cells import unguard
 from tfmeta.corpus.formats.reader import CorpusFile, Reader, table_reader
-from tfmeta.corpus.formats.tables import Record, exactly, json_cell, parse_whole_number
+from tfmeta.corpus.formats.tables import RowValues, exactly, json_cell, parse_whole_number
 from tfmeta.corpus.labels import parse_label
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.errors import TfmetaError
@@ -21,7 +21,7 @@ COLUMNS = (
 )
 FIELD_PREFIX = "metadata_"
 
-Token = tuple[str, int, tuple[int, int] | None]
+CorrectedToken = tuple[str, int, tuple[int, int] | None]
 
 
 def field_column(field: str) -> str:
@@ -35,7 +35,7 @@ def field_of_column(name: str) -> str:
     return field if field_column(field) == name else name
 
 
-def parse_token(word: str, label: str, start: str, end: str, where: str) -> Token:
+def parse_token(word: str, label: str, start: str, end: str, where: str) -> CorrectedToken:
     if len(word.split()) != 1:
         raise TfmetaError(f"{where}: a token must be one word, not {word[:40]!r}. Restore it.")
     span = None
@@ -44,15 +44,17 @@ def parse_token(word: str, label: str, start: str, end: str, where: str) -> Toke
     return word.strip(), parse_label(label, where) if label else UNLABELLED, span
 
 
-def add_sentence(builder: CorpusBuilder, where: str, ids: tuple[str, str], tokens: list[Token]) -> None:
+def add_sentence(
+    builder: CorpusBuilder, where: str, ids: tuple[str, str], tokens: list[CorrectedToken]
+) -> None:
     spans = tuple(span for _, _, span in tokens if span)
     words, labels = [word for word, _, _ in tokens], [label for _, label, _ in tokens]
     builder.add(where, ids, words, labels, spans=spans if len(spans) == len(tokens) else None)
 
 
-def read_rows(records: Iterable[Record], builder: CorpusBuilder) -> None:
+def read_rows(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     """The rows may have been sorted in any way."""
-    sentences: dict[tuple[str, str], tuple[str, dict[int, Token]]] = {}
+    sentences: dict[tuple[str, str], tuple[str, dict[int, CorrectedToken]]] = {}
     fields = None
     for where, row in records:
         if fields is None:
@@ -78,7 +80,7 @@ def read_rows(records: Iterable[Record], builder: CorpusBuilder) -> None:
         add_sentence(builder, where, ids, [tokens[position] for position in positions])
 
 
-def saved_rows(path: Path) -> Iterator[Record]:
+def saved_rows(path: Path) -> Iterator[RowValues]:
     """Yield the rows of a table that `tag` wrote, predictions included. Their cells are still guarded."""
     for sheet in CorpusFile(path).sheets:
         for table in islice(sheet.tables(TABLE.columns), 1):

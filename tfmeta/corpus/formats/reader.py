@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tfmeta.corpus.building import CorpusBuilder
-from tfmeta.corpus.formats.tables import Column, Record, Sheet, Table, open_sheets
+from tfmeta.corpus.formats.tables import Column, CorpusSheet, CorpusTable, RowValues, open_sheets
 from tfmeta.errors import TfmetaError, some
 from tfmeta.texts.files import read_start
 from tfmeta.texts.tables import column_name, is_workbook
@@ -23,7 +23,7 @@ class CorpusFile:
         return "" if is_workbook(self.path) else read_start(self.path)
 
     @cached_property
-    def sheets(self) -> list[Sheet]:
+    def sheets(self) -> list[CorpusSheet]:
         return open_sheets(self.path, self.start)
 
 
@@ -45,8 +45,8 @@ class Reader:
 
 def table_reader(
     columns: Mapping[str, Column],
-    read: Callable[[Iterable[Record], CorpusBuilder], None],
-    fits: Callable[[Table], bool] = lambda table: True,
+    read: Callable[[Iterable[RowValues], CorpusBuilder], None],
+    fits: Callable[[CorpusTable], bool] = lambda table: True,
     **properties: bool,
 ) -> Reader:
     """Make the reader of a CSV, XLSX or JSONL file that is known by its columns.
@@ -58,7 +58,7 @@ def table_reader(
         properties: Further fields of the `Reader`.
     """
 
-    def tables(file: CorpusFile) -> list[Table]:
+    def tables(file: CorpusFile) -> list[CorpusTable]:
         found = (next(filter(fits, sheet.tables(columns)), None) for sheet in file.sheets)
         return [table for table in found if table]
 

@@ -14,8 +14,8 @@ from tfmeta.corpus.formats.tables import (
     SENTENCE_NAMES,
     TEXT_ID,
     Column,
-    Record,
-    Table,
+    CorpusTable,
+    RowValues,
     exactly,
 )
 from tfmeta.corpus.labels import IGNORED, are_labels, parse_label, strip_marks
@@ -28,14 +28,14 @@ LIST_OF_STRINGS = re.compile(rf"[\[(]\s*+(?:(?:{STRING.pattern})[\s,]*+)*+[\])]"
 LABEL = re.compile(r"""[^\s,;|'"\[\]()]+""")
 
 
-def read_shared_task(records: Iterable[Record], builder: CorpusBuilder) -> None:
+def read_shared_task(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     for where, row in records:
         builder.add(
             where, (row["txt_id"], row["sentence_id"]), *strip_marks(row["sentence_txt"].split(), where)
         )
 
 
-def read_gao(records: Iterable[Record], builder: CorpusBuilder) -> None:
+def read_gao(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     for where, row in records:
         labels = parse_labels(row["label_seq"], where)
         builder.add(where, (row["txt_id"], row["sen_ix"]), row["sentence"].split(), labels)
@@ -45,7 +45,7 @@ def read_gao(records: Iterable[Record], builder: CorpusBuilder) -> None:
                 raise TfmetaError(f"{where} gives the text {row['txt_id']!r} a second genre. Correct one.")
 
 
-def read_melbert(records: Iterable[Record], builder: CorpusBuilder) -> None:
+def read_melbert(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     for where, row in records:
         builder.add(where, melbert_ids(row), row["sentence"].split(), parse_labels(row["label"], where))
 
@@ -56,7 +56,7 @@ def melbert_ids(row: dict[str, str]) -> tuple[str, str] | None:
     return (parts[0], parts[1]) if len(parts) == 2 else None
 
 
-def read_lists(records: Iterable[Record], builder: CorpusBuilder) -> None:
+def read_lists(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     for where, row in records:
         words, labels = parse_words(row.pop("tokens"), where), parse_labels(row.pop("labels"), where)
         text_id, sentence_id = row.pop("text_id", None), row.pop("sentence_id", None)
@@ -99,7 +99,7 @@ def are_label_lists(cells: list[str]) -> bool:
     return several and are_labels([label for labels in lists for label in labels])
 
 
-def labels_its_words(table: Table) -> bool:
+def labels_its_words(table: CorpusTable) -> bool:
     """Where the words are not a list, most rows must have as many labels as words."""
     pairs = list(zip(table.cells("tokens"), table.cells("labels"), strict=True))
     fitting = [

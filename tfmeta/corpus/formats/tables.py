@@ -13,7 +13,7 @@ from tfmeta.texts.files import read_json_lines
 from tfmeta.texts.tables import Row, column_name, read_sheets
 
 # Where a row is, and its cells: by a reader's key for the columns that it asked for, and else by their names.
-Record = tuple[str, dict[str, str]]
+RowValues = tuple[str, dict[str, str]]
 
 MAX_TITLE_ROWS = 10
 SAMPLE_ROWS = 20
@@ -51,7 +51,7 @@ LABEL_NAMES = (
 )
 
 
-class Sheet:
+class CorpusSheet:
     """A sheet's rows, read only as far as its header could be."""
 
     def __init__(self, path: Path, rows: Iterator[Row], could_be_prose: bool = False) -> None:
@@ -83,10 +83,10 @@ class Sheet:
                 self.headers.append(row)
                 return
 
-    def tables(self, columns: Mapping[str, Column]) -> Iterator["Table"]:
+    def tables(self, columns: Mapping[str, Column]) -> Iterator["CorpusTable"]:
         """Yield the table under each row that names the columns."""
         for header in self.headers:
-            table = Table(self, header)
+            table = CorpusTable(self, header)
             if table.has(columns):
                 yield table
 
@@ -103,8 +103,8 @@ def is_sorted_header(cells: list[str]) -> bool:
     )
 
 
-class Table:
-    def __init__(self, sheet: Sheet, header: Row) -> None:
+class CorpusTable:
+    def __init__(self, sheet: CorpusSheet, header: Row) -> None:
         self.sheet, (self.line, self.header) = sheet, header
         self.names = [name_of(cell) for cell in self.header]
         self.places: dict[str, list[int]] = {}  # for each key, the columns that fit it equally well
@@ -145,7 +145,7 @@ class Table:
                 return places
         return []
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[RowValues]:
         """Yield the rows that are not empty."""
         path, keys = self.sheet.path, list(self.names)
         for key, places in self.places.items():
@@ -180,14 +180,14 @@ def has_predictions(header: list[str]) -> bool:
     return "probability" in map(name_of, header)
 
 
-def open_sheets(path: Path, start: str) -> list[Sheet]:
+def open_sheets(path: Path, start: str) -> list[CorpusSheet]:
     ending = path.suffix.lower()
     if ending in (".jsonl", ".ndjson") or JSON_START.match(start):
-        return [Sheet(path, json_rows(path))]
+        return [CorpusSheet(path, json_rows(path))]
     if ending in (".csv", ".tsv", ".xlsx"):
-        return [Sheet(path, rows) for rows in read_sheets(path)]
+        return [CorpusSheet(path, rows) for rows in read_sheets(path)]
     top = "\n".join(start.split("\n", MAX_TITLE_ROWS)[:MAX_TITLE_ROWS])
-    return [Sheet(path, read_sheets(path)[0], could_be_prose=True)] if HEADER_LINE.search(top) else []
+    return [CorpusSheet(path, read_sheets(path)[0], could_be_prose=True)] if HEADER_LINE.search(top) else []
 
 
 def json_rows(path: Path) -> Iterator[Row]:

@@ -14,8 +14,8 @@ from tfmeta.corpus.formats.tables import (
     SENTENCE_NAMES,
     TEXT_ID,
     Column,
-    Record,
-    Table,
+    CorpusTable,
+    RowValues,
     exactly,
     parse_whole_number,
 )
@@ -25,7 +25,7 @@ from tfmeta.corpus.token_lists import THREE_PARTS, letters
 from tfmeta.errors import TfmetaError
 
 Ids = tuple[str, str] | None
-Row = dict[str, str]
+Cells = dict[str, str]
 
 SPAN = re.compile(r"[\[(]?\s*([0-9]{1,9})[\s,;]+([0-9]{1,9})\s*[\])]?")
 VERB_INDEXES = ("verb_idx", "v_index", "verb_index")
@@ -43,8 +43,8 @@ class Target(NamedTuple):
 
 
 def read_targets(
-    locate: Callable[[Row, tuple[str, ...], str], tuple[Ids, range]],
-    records: Iterable[Record],
+    locate: Callable[[Cells, tuple[str, ...], str], tuple[Ids, range]],
+    records: Iterable[RowValues],
     builder: CorpusBuilder,
 ) -> None:
     """`locate` gives a row's ids, if any, and the positions of its target among the sentence's words."""
@@ -81,13 +81,13 @@ def merged(targets: list[Target]) -> list[tuple[str, Ids, tuple[str, ...], list[
     return sentences
 
 
-def ids_of(row: Row) -> Ids:
+def ids_of(row: Cells) -> Ids:
     if "text_id" in row and "sentence_id" in row:
         return row["text_id"], row["sentence_id"]
     return melbert_ids(row) if "index" in row else None
 
 
-def by_index(row: Row, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
+def by_index(row: Cells, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
     column = next(name for name in INDEXES if name in row)
     at = parse_whole_number(row[column], column, where)
     if at >= len(words):
@@ -97,7 +97,7 @@ def by_index(row: Row, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
     return ids_of(row), range(at, at + 1)
 
 
-def by_span(row: Row, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
+def by_span(row: Cells, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
     span = SPAN.fullmatch(row["span1"])
     if not (span and int(span[1]) < int(span[2]) <= len(words)):
         raise TfmetaError(
@@ -107,7 +107,7 @@ def by_span(row: Row, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
     return ids_of(row), range(int(span[1]), int(span[2]))
 
 
-def by_word(row: Row, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
+def by_word(row: Cells, words: tuple[str, ...], where: str) -> tuple[Ids, range]:
     ids, places = ids_of(row), occurrences(row["word"], words)
     if THREE_PARTS.fullmatch(row.get("id", "")):  # it may be a token id of the shared task
         text_id, sentence_id, offset = row["id"].rsplit("_", 2)
@@ -128,11 +128,11 @@ def occurrences(target: str, words: Iterable[str]) -> list[range]:
     return [span for span in spans if plain[span.start : span.stop] == wanted]
 
 
-def has_index(table: Table) -> bool:
+def has_index(table: CorpusTable) -> bool:
     return any(name in table.names for name in INDEXES)
 
 
-def names_its_words(table: Table) -> bool:
+def names_its_words(table: CorpusTable) -> bool:
     pairs = zip(table.cells("word"), table.cells("sentence"), strict=True)
     return any(occurrences(word, sentence.split()) for word, sentence in pairs)
 

@@ -10,8 +10,8 @@ from tfmeta.corpus.formats.tables import (
     TEXT_ID,
     WORD_NAMES,
     Column,
-    Record,
-    Table,
+    CorpusTable,
+    RowValues,
     has_predictions,
 )
 from tfmeta.corpus.labels import are_labels, label_table, parse_label
@@ -19,7 +19,7 @@ from tfmeta.errors import TfmetaError
 from tfmeta.texts.tables import is_workbook
 
 
-def read_token_rows(records: Iterable[Record], builder: CorpusBuilder) -> None:
+def read_token_rows(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     """An id that is left empty repeats the one above. Without sentence ids, an empty row ends a sentence."""
     sentences: dict[tuple[str, str | int], list[tuple[str, str, str]]] = {}
     text_id, last_line = "", 0
@@ -51,7 +51,7 @@ def are_words(cells: list[str]) -> bool:
     return 2 * sum(len(cell.split()) == 1 for cell in cells) > len(cells)
 
 
-def has_sentences(table: Table) -> bool:
+def has_sentences(table: CorpusTable) -> bool:
     """Delimited text without ids is CoNLL."""
     has_ids = "sentence_id" in table.places or "text_id" in table.places
     return (has_ids or is_workbook(table.sheet.path)) and not has_predictions(table.header)

@@ -8,9 +8,9 @@ from pathlib import Path
 from tfmeta.analysis.divisions import Division
 from tfmeta.analysis.domains import DomainLexicon
 from tfmeta.analysis.marks import MarkedCorpus
-from tfmeta.analysis.results import Results
+from tfmeta.analysis.results import CorpusReport
 from tfmeta.analysis.samples import random_order
-from tfmeta.analysis.tables import Table, table_rows
+from tfmeta.analysis.tables import Columns, table_rows
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.corpus.tagged import TaggedSentence
 from tfmeta.errors import TfmetaError
@@ -44,7 +44,7 @@ class Report:
     def __init__(
         self,
         marked: MarkedCorpus,
-        results: Results,
+        results: CorpusReport,
         divisions: Sequence[Division],
         lexicon: DomainLexicon,
         marker: str,
@@ -96,7 +96,7 @@ class Report:
             yield TaggedSentence(text.id, blank, probabilities[tokens].tolist(), marks[tokens].tolist())
 
 
-def _sheet(name: str, table: Table) -> Rows:
+def _sheet(name: str, table: Columns) -> Rows:
     if max(map(len, table.values())) < MAX_ROWS:
         return table_rows(table)
     return [[f"This table has more rows than a sheet holds. It is in {name}.csv."]]

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tfmeta.analysis.comparisons import LEVEL, Record
+from tfmeta.analysis.comparisons import LEVEL, ComparisonRow
 from tfmeta.analysis.group_tests import MAX_PAIRED_GROUPS
 from tfmeta.analysis.rates import MIN_REVIEWED
-from tfmeta.analysis.results import Results
+from tfmeta.analysis.results import CorpusReport
 from tfmeta.analysis.tables import table_records
 from tfmeta.errors import some
 from tfmeta.reports.console import counted, format_p
@@ -33,7 +33,7 @@ class Finding:
         return f"{self.text} {names}." if self.links else self.text
 
 
-def findings(results: Results) -> list[Finding]:
+def findings(results: CorpusReport) -> list[Finding]:
     summary = results.summary
     found = [*_overall(summary), *_frequent(results)]
     if summary["about"]:
@@ -54,7 +54,7 @@ def findings(results: Results) -> list[Finding]:
     return found
 
 
-def item_filter(row: Record) -> Filter:
+def item_filter(row: ComparisonRow) -> Filter:
     """Lead to an item's uses: those in its group, if the group uses it more than the others do."""
     in_group = row["other_count"] is not None and row["log_ratio"] > 0 and row["group"] != row["field"]
     return {row["kind"]: row["item"]} | ({"field": row["field"], "value": row["group"]} if in_group else {})
@@ -76,11 +76,11 @@ def _listing(text: str, links: Iterable[tuple[str, Filter]], count_rest: bool = 
     return [Finding(text, listed[:MAX_NAMED], len(listed[MAX_NAMED:]) * count_rest)] if listed else []
 
 
-def _items(rows: Iterable[Record]) -> Iterator[tuple[str, Filter]]:
+def _items(rows: Iterable[ComparisonRow]) -> Iterator[tuple[str, Filter]]:
     return ((row["item"], item_filter(row)) for row in rows)
 
 
-def _overall(summary: Record) -> Iterator[Finding]:
+def _overall(summary: ComparisonRow) -> Iterator[Finding]:
     size = f"{counted(summary['word_count'], 'word')} of {counted(summary['texts'], 'text')}"
     if about := summary["about"]:
         terms = some((f"“{term}”" for term in about["terms"]), 10)
@@ -105,7 +105,7 @@ def _overall(summary: Record) -> Iterator[Finding]:
         yield Finding("The rates are the model's: no review has corrected them for its errors.")
 
 
-def _frequent(results: Results) -> Iterator[Finding]:
+def _frequent(results: CorpusReport) -> Iterator[Finding]:
     domains, lemmas = (table_records(results.tables[name]) for name in ("domains", "lemmas"))
     for text, kind, rows in (
         ("The commonest source domains are", "domain", domains),
@@ -115,7 +115,7 @@ def _frequent(results: Results) -> Iterator[Finding]:
         yield from _listing(text, links, count_rest=False)
 
 
-def _topic(about: Record) -> list[Finding]:
+def _topic(about: ComparisonRow) -> list[Finding]:
     if not about["other_sentences"]:
         return [Finding("Every sentence mentions the topic, so there is nothing to compare it with.")]
     links = (
@@ -128,7 +128,9 @@ def _topic(about: Record) -> list[Finding]:
     ]
 
 
-def _differences(field: str, groups: dict[str, Record], differences: list[Record]) -> Iterator[Finding]:
+def _differences(
+    field: str, groups: dict[str, ComparisonRow], differences: list[ComparisonRow]
+) -> Iterator[Finding]:
     named = {value: group for value, group in groups.items() if value}
     if single := [value for value, group in named.items() if group["texts"] < 2]:
         yield Finding(f"The tests by {field} leave out the groups of one text: {some(single)}.")
@@ -155,7 +157,7 @@ def _differences(field: str, groups: dict[str, Record], differences: list[Record
         )
 
 
-def _key_items(field: str, rows: list[Record]) -> Iterator[Finding]:
+def _key_items(field: str, rows: list[ComparisonRow]) -> Iterator[Finding]:
     if not rows:
         yield Finding(f"No source domain or word is clearly more typical of one {field} than of the others.")
     for group, is_more in dict.fromkeys((row["group"], row["log_ratio"] > 0) for row in rows):
@@ -164,7 +166,7 @@ def _key_items(field: str, rows: list[Record]) -> Iterator[Finding]:
         yield from _listing(text, _items(own))
 
 
-def _trend(field: str, trend: Record, rows: list[Record]) -> Iterator[Finding]:
+def _trend(field: str, trend: ComparisonRow, rows: list[ComparisonRow]) -> Iterator[Finding]:
     change, low, high = (f"{2 ** trend[key] - 1:+.0%}" for key in ("log_ratio", "low", "high"))
     verdict = "has no clear trend" if trend["p"] >= LEVEL else "rises" if trend["log_ratio"] > 0 else "falls"
     yield Finding(

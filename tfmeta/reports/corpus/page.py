@@ -7,12 +7,12 @@ from itertools import chain, groupby, pairwise
 from operator import itemgetter
 
 from tfmeta.analysis import comparisons, keyness
-from tfmeta.analysis.comparisons import Record
+from tfmeta.analysis.comparisons import ComparisonRow
 from tfmeta.analysis.divisions import Division
 from tfmeta.analysis.domains import DomainLexicon
-from tfmeta.analysis.results import Results
+from tfmeta.analysis.results import CorpusReport
 from tfmeta.analysis.samples import sentence_ids
-from tfmeta.analysis.tables import Table, table_records
+from tfmeta.analysis.tables import Columns, table_records
 from tfmeta.corpus.metadata import short_names
 from tfmeta.corpus.model import Corpus
 from tfmeta.corpus.tagged import spaces
@@ -27,7 +27,7 @@ CONCORDANCE_COLUMNS = ("lemma", "word_class", "domain", "novelty", "probability"
 
 
 def render_page(
-    corpus: Corpus, results: Results, divisions: Sequence[Division], lexicon: DomainLexicon, marker: str
+    corpus: Corpus, results: CorpusReport, divisions: Sequence[Division], lexicon: DomainLexicon, marker: str
 ) -> str:
     """`marker` names the model that made the marks."""
     summary = results.summary
@@ -57,9 +57,9 @@ def render_page(
     )
 
 
-def _field(summary: Record, field: str, keyness_rows: list[Record]) -> Record:
+def _field(summary: ComparisonRow, field: str, keyness_rows: list[ComparisonRow]) -> ComparisonRow:
     rows, domains = [row for row in keyness_rows if row["field"] == field], list(summary["domains"])
-    section: Record = {"name": field, "rows": rows, "key": summary["key"][field], "names": {}}
+    section: ComparisonRow = {"name": field, "rows": rows, "key": summary["key"][field], "names": {}}
     if trend := summary["trends"].get(field):
         return section | {"trend": trend, "plots": plots.trend_plots(trend, domains, rows)}
     if groups := summary["groups"].get(field):
@@ -70,7 +70,7 @@ def _field(summary: Record, field: str, keyness_rows: list[Record]) -> Record:
     return section
 
 
-def _concordance_json(corpus: Corpus, results: Results, divisions: Sequence[Division]) -> str:
+def _concordance_json(corpus: Corpus, results: CorpusReport, divisions: Sequence[Division]) -> str:
     """Return the data of the page's script. No text in it can end the element that holds it."""
     metaphors = results.tables["metaphors"]
     numbers = {text.id: number for number, text in enumerate(corpus.texts)}
@@ -84,7 +84,7 @@ def _concordance_json(corpus: Corpus, results: Results, divisions: Sequence[Divi
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _contexts(corpus: Corpus, metaphors: Table) -> Iterator[list[str]]:
+def _contexts(corpus: Corpus, metaphors: Columns) -> Iterator[list[str]]:
     """Yield each sentence once, cut before and after each of its metaphors, which keeps the page small."""
     sentences = dict(zip(sentence_ids(corpus), corpus.sentences, strict=True))
     places = zip(metaphors["text_id"], metaphors["sentence_id"], metaphors["position"], strict=True)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tfmeta.analysis.comparisons import Record
+from tfmeta.analysis.comparisons import ComparisonRow
 
 MAX_PLOTTED_GROUPS, MAX_PLOTTED_DOMAINS, MAX_TREND_PLOTS = 24, 12, 6
 
 
-def largest_groups(groups: dict[str, Record]) -> dict[str, Record]:
+def largest_groups(groups: dict[str, ComparisonRow]) -> dict[str, ComparisonRow]:
     kept = set(sorted(groups, key=lambda value: -groups[value]["word_count"])[:MAX_PLOTTED_GROUPS])
     return {value: group for value, group in groups.items() if value in kept}
 
@@ -23,18 +23,20 @@ def axis(largest: float) -> list[float]:
     return [round(step * tick, 6) for tick in range(math.ceil(largest / step) + 1)]
 
 
-def rate_axis(groups: dict[str, Record]) -> list[float]:
+def rate_axis(groups: dict[str, ComparisonRow]) -> list[float]:
     return axis(max(figure or 0 for group in groups.values() for figure in group["rate"].values()))
 
 
-def plotted_domains(domains: Sequence[str], key_items: list[Record], most: int) -> list[str]:
+def plotted_domains(domains: Sequence[str], key_items: list[ComparisonRow], most: int) -> list[str]:
     """Return the key domains, and then the commonest."""
     return list(dict.fromkeys([*(row["item"] for row in key_items if row["kind"] == "domain"), *domains]))[
         :most
     ]
 
 
-def domain_bars(groups: dict[str, Record], domains: Sequence[str], key_items: list[Record]) -> Record:
+def domain_bars(
+    groups: dict[str, ComparisonRow], domains: Sequence[str], key_items: list[ComparisonRow]
+) -> ComparisonRow:
     """Return each domain's rate per 10,000 words in each group, and whether it is key there."""
     key = {(row["item"], row["group"]) for row in key_items if row["kind"] == "domain"}
     rows = {
@@ -50,7 +52,7 @@ def domain_bars(groups: dict[str, Record], domains: Sequence[str], key_items: li
     }
 
 
-def trend_plot(trend: Record, fit: Record, domain: str | None = None) -> Record:
+def trend_plot(trend: ComparisonRow, fit: ComparisonRow, domain: str | None = None) -> ComparisonRow:
     """Return the points and the fitted curve of all metaphors or a domain, in percent of the plot."""
     points, per = trend["points"].values(), 10_000 if domain else 100
     x, words = (np.array([point[key] for point in points], float) for key in ("position", "word_count"))
@@ -70,7 +72,9 @@ def trend_plot(trend: Record, fit: Record, domain: str | None = None) -> Record:
     }
 
 
-def trend_plots(trend: Record, domains: Sequence[str], rows: list[Record]) -> list[Record]:
+def trend_plots(
+    trend: ComparisonRow, domains: Sequence[str], rows: list[ComparisonRow]
+) -> list[ComparisonRow]:
     """Plot all metaphors, and some of the domains that `rows` has a fit for."""
     fits = {row["item"]: row for row in rows if row["kind"] == "domain"}
     fitted, key_items = [name for name in domains if name in fits], [row for row in rows if row["key"]]

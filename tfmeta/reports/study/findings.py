@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfmeta.reports.console import format_p, percent
-from tfmeta.reports.study.tables import Table, points, study_tables
+from tfmeta.reports.study.tables import ScoreTable, points, study_tables
 from tfmeta.scoring.comparison import Comparison
 from tfmeta.studies.analysis import SIGNIFICANCE, Analysis
 
@@ -18,7 +18,7 @@ def findings(analysis: Analysis) -> list[str]:
     return lines
 
 
-def _found_in(table: Table) -> Iterator[str]:
+def _found_in(table: ScoreTable) -> Iterator[str]:
     base, baseline = table.rows[0], table.rows[-1]
     if base.role != "base":
         return

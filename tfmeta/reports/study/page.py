@@ -8,7 +8,7 @@ from tfmeta.reports.study.mistakes import commonest_mistakes
 from tfmeta.reports.study.plots import curves_plot, scores_plot
 from tfmeta.reports.study.tables import design, study_tables
 from tfmeta.studies.analysis import Analysis
-from tfmeta.studies.record import StudyRecord
+from tfmeta.studies.study import StudyRecord
 
 
 def study_page(analysis: Analysis) -> str:

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tfmeta.studies.analysis import Row
-from tfmeta.studies.record import ConditionRecord
+from tfmeta.studies.analysis import ScoreRow
 from tfmeta.studies.results import Results
+from tfmeta.studies.study import ConditionRecord
 
 BLUE, ORANGE, GREY = "#2a6496", "#c2570c", "#8a857b"
 WIDTH, ROW_HEIGHT = 9.0, 0.28
@@ -30,7 +30,7 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def scores_plot(rows: list[Row]) -> str:
+def scores_plot(rows: list[ScoreRow]) -> str:
     """Each run's F1 and, beside it, each difference from the base."""
 
     def draw(figure: Figure) -> None:
@@ -75,7 +75,7 @@ def _curve(results: Results, condition: ConditionRecord, measure: str) -> dict[i
     return {epoch: fmean(values[epoch]) for epoch in sorted(values)}
 
 
-def _draw_boxes(axes: Axes, rows: list[Row]) -> None:
+def _draw_boxes(axes: Axes, rows: list[ScoreRow]) -> None:
     f1s = [[100 * score.f1 for score in row.scores.folds] for row in rows]
     lines = {"color": GREY}
     axes.boxplot(
@@ -95,7 +95,7 @@ def _draw_boxes(axes: Axes, rows: list[Row]) -> None:
     axes.set(xlabel="F1 of each fold and seed (%)", ylim=(len(rows) - 0.4, -0.6))
 
 
-def _draw_differences(axes: Axes, rows: list[Row]) -> None:
+def _draw_differences(axes: Axes, rows: list[ScoreRow]) -> None:
     axes.axvline(0, color=GREY, linewidth=0.8)
     for place, row in enumerate(rows):
         if row.comparison:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tfmeta.reports.console import counted, format_p, percent
-from tfmeta.studies.analysis import Analysis, Row
+from tfmeta.studies.analysis import Analysis, ScoreRow
 from tfmeta.studies.results import Results, TrackScores
 
 SCORE_HEADERS = ("Precision", "Recall", "F1", "SD of runs")
@@ -11,13 +11,13 @@ COMPARISON_HEADERS = ("Difference", "95% interval", "p (Holm)")
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     corpus: str
     track: str
     place: str
     title: str
     headers: tuple[str, ...]
-    rows: list[Row]
+    rows: list[ScoreRow]
     cells: list[tuple[str, ...]]
 
 
@@ -41,7 +41,7 @@ def design(results: Results) -> str:
     return f"Tested on {folds}, split by {record.split}, with {seeds}. Scores are percent and pool the folds."
 
 
-def study_tables(analysis: Analysis) -> list[Table]:
+def study_tables(analysis: Analysis) -> list[ScoreTable]:
     folded = analysis.results.folded
     compared = any(row.comparison for row in analysis.rows)
     headers = ("Condition", *SCORE_HEADERS, *COMPARISON_HEADERS * compared)
@@ -52,11 +52,11 @@ def study_tables(analysis: Analysis) -> list[Table]:
         score = rows[0].scores.pooled[0]
         title = f"{place} ({named}): {counted(score.tokens, 'token')}, {counted(score.positives, 'metaphor')}"
         cells = [(row.name, *score_cells(row.scores), *comparison_cells(row))[: len(headers)] for row in rows]
-        tables.append(Table(corpus, track, place, title, headers, rows, cells))
+        tables.append(ScoreTable(corpus, track, place, title, headers, rows, cells))
     return tables
 
 
-def comparison_cells(row: Row) -> tuple[str, str, str]:
+def comparison_cells(row: ScoreRow) -> tuple[str, str, str]:
     if row.comparison is None:
         return "base" if row.role == "base" else "", "", ""
     interval = f"{points(row.comparison.low)} to {points(row.comparison.high)}"

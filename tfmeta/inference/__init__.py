@@ -1,0 +1,1 @@
+"""From arrays to probabilities, in batches. Runs under TensorFlow or JAX."""

@@ -1,0 +1,1 @@
+"""Pretrained encoders and ELMo: loading, tokenising, windows, the Keras layer and frozen features."""

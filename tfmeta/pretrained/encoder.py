@@ -1,0 +1,68 @@
+"""A pretrained encoder as plain data, which needs neither TensorFlow nor keras-hub."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from tfmeta.errors import TfmetaError
+
+MAX_PIECES_PER_WORD = 16
+NO_PIECE = -1
+EMBEDDING_WEIGHTS, WEIGHTS_PER_LAYER = 4, 12
+VocabularyKind = Literal["wordpiece", "byte_pairs", "sentencepiece"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The sizes of a BERT-like encoder, and the pieces that open and close its input."""
+
+    pieces: int
+    positions: int
+    width: int
+    heads: int
+    inner_width: int
+    layers: int
+    epsilon: float
+    start_piece: int
+    end_piece: int
+
+    def __post_init__(self) -> None:
+        sizes = (
+            self.pieces,
+            self.positions,
+            self.width,
+            self.heads,
+            self.inner_width,
+            self.layers,
+            self.epsilon,
+        )
+        marks = self.start_piece, self.end_piece
+        if min(sizes) <= 0 or self.width % self.heads or not all(0 <= each < self.pieces for each in marks):
+            raise ValueError("no encoder has these sizes")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """All that splitting words into pieces needs."""
+
+    kind: VocabularyKind
+    # Arrays of numbers or bytes, so that a model folder can hold them.
+    arrays: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    architecture: Architecture
+    vocabulary: Vocabulary
+    # In the order that `network.pretrained.PretrainedEncoder` describes. Empty once a model has its own.
+    weights: Sequence[np.ndarray] = ()
+
+    def lowest_layers(self, count: int) -> "Pretrained":
+        """0 keeps them all."""
+        count, layers = count or self.architecture.layers, self.architecture.layers
+        if count > layers:
+            raise TfmetaError(f"The encoder has {layers} layers, so pretrained_layers cannot be {count}.")
+        weights = self.weights[: EMBEDDING_WEIGHTS + count * WEIGHTS_PER_LAYER]
+        return Pretrained(replace(self.architecture, layers=count), self.vocabulary, weights)

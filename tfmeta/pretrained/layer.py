@@ -1,0 +1,167 @@
+"""A BERT-like encoder that runs pretrained weights on word pieces, and computes nothing for padding."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import keras
+from keras import ops
+
+from tfmeta.pretrained.encoder import MAX_PIECES_PER_WORD, NO_PIECE, Architecture
+from tfmeta.pretrained.windows import Windowing, sliding_windows
+from tfmeta.tensors import SeededLayer, Tensor, read, same_sentence, take_rows
+
+Weights = list[keras.Variable]
+
+
+@keras.saving.register_keras_serializable("tfmeta")
+class PretrainedEncoder(SeededLayer):
+    """Maps int[batch, steps, pieces] and a mask to two float[batch, steps, width]: each word's mean input
+    embedding, and its mean encoding. `extra`, float[batch, steps, width], is added to a word's embeddings.
+    The encoding is the last layer's or, with `mean_of_layers`, the mean of all.
+
+    Training passes `packing` instead and gets float[tokens, width]. It holds the slots of `Windows`, and
+    `cells`, `row` and `step` as in `SentenceEncoder`. With `precision = "bfloat16"` products use that type.
+
+    The weights start at zero, and are in this order: the piece table, the position table and a norm's scale
+    and shift; then for each block the kernel and bias of query-key-value and of the attention's output, a
+    norm, the kernel and bias of the two feed-forward layers, and a norm.
+    """
+
+    # As for `SentenceEncoder`. The rate is that of the layers around this one.
+    rate_key, has_outer_dropout = "learning_rate", True
+
+    def __init__(
+        self,
+        architecture: Mapping[str, Any],
+        window: int = 128,
+        dropout: float = 0.0,
+        mean_of_layers: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.architecture = Architecture(**architecture)
+        self.window = window
+        self.dropout = dropout
+        self.mean_of_layers = mean_of_layers
+        self.width = self.architecture.width
+        self.seed_generator = keras.random.SeedGenerator(self.next_seed())
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        def weights(*shapes: tuple[int, ...]) -> Weights:
+            return [self.add_weight(shape, "zeros") for shape in shapes]
+
+        sizes, width, inner = self.architecture, self.width, self.architecture.inner_width
+        norm = (width,), (width,)
+        attention = (width, 3 * width), (3 * width,), (width, width), (width,)
+        feed_forward = (width, inner), (inner,), (inner, width), (width,)
+        self.embeddings = weights((sizes.pieces, width), (sizes.positions, width), *norm)
+        self.blocks = [weights(*attention, *norm, *feed_forward, *norm) for _ in range(sizes.layers)]
+
+    def call(
+        self,
+        pieces: Tensor,
+        present: Tensor | None = None,
+        extra: Tensor | None = None,
+        packing: dict[str, Tensor] | None = None,
+        precision: str = "float32",
+        training: bool = False,
+    ) -> tuple[Tensor, Tensor]:
+        if packing is not None:
+            return self.encode(packing, ops.shape(pieces)[0], extra, precision, training)
+        rows, steps, _ = ops.shape(pieces)
+        extra = None if extra is None else ops.reshape(extra, (-1, self.width))
+        outputs = self.encode(self.pack(pieces, present), rows * steps, extra, precision, training)
+        embedded, encoded = (ops.reshape(output, (rows, steps, self.width)) for output in outputs)
+        return embedded, encoded
+
+    def pack(self, pieces: Tensor, present: Tensor | None) -> dict[str, Tensor]:
+        """Lay out a window per row. An empty sentence counts as its first word of padding."""
+        first = ops.equal(ops.arange(ops.shape(pieces)[1]), 0)
+        present = ops.logical_or(
+            ops.ones_like(pieces[:, :, 0], "bool") if present is None else present, first
+        )
+        tokens = ops.nonzero(ops.reshape(present, (-1,)))[0]
+        pieces = ops.take(ops.reshape(pieces, (-1, MAX_PIECES_PER_WORD)), tokens, axis=0)
+        real = ops.logical_or(ops.not_equal(pieces, NO_PIECE), ops.equal(ops.arange(MAX_PIECES_PER_WORD), 0))
+        flat = ops.maximum(ops.take(pieces, ops.nonzero(ops.reshape(real, (-1,)))[0]), 0)
+        counts, lengths = (ops.sum(ops.cast(each, "int32"), axis=1) for each in (real, present))
+        windows = sliding_windows(ops, flat, counts, lengths, Windowing(self.architecture, self.window))
+        steps, sizes = ops.arange(ops.max(windows.lengths)), ops.expand_dims(windows.lengths, 1)
+        return {
+            "cells": ops.where(steps < sizes, 1 + ops.cumsum(sizes, axis=0) - sizes + steps, 0),
+            "row": windows.window,
+            "step": windows.position,
+            "position": windows.position,
+            "piece": windows.piece,
+            "token": ops.take(tokens, windows.token),
+            "share": ops.cast(windows.share, self.compute_dtype),
+        }
+
+    def encode(
+        self, slots: Mapping[str, Tensor], tokens: Any, extra: Tensor | None, precision: str, training: bool
+    ) -> tuple[Tensor, Tensor]:
+        heads, size = self.architecture.heads, self.width // self.architecture.heads
+
+        def product(left: Tensor, right: Tensor) -> Tensor:
+            return ops.matmul(ops.cast(left, precision), ops.cast(right, precision))
+
+        def dense(inputs: Tensor, kernel: Tensor, bias: Tensor) -> Tensor:
+            return ops.cast(product(inputs, kernel), self.compute_dtype) + bias
+
+        def dropped(inputs: Tensor) -> Tensor:
+            rate = self.dropout * training
+            return keras.random.dropout(inputs, rate, seed=self.seed_generator) if rate else inputs
+
+        def normed(inputs: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+            centred = inputs - ops.mean(inputs, axis=1, keepdims=True)
+            variance = ops.mean(ops.square(centred), axis=1, keepdims=True)
+            return centred * ops.rsqrt(variance + self.architecture.epsilon) * scale + shift
+
+        def word_means(values: Tensor) -> Tensor:
+            return ops.segment_sum(values * ops.expand_dims(slots["share"], 1), slots["token"], tokens)
+
+        # One gather both pads the rows and splits the heads, and one undoes that.
+        cells, head = slots["cells"], ops.arange(heads)
+        steps = ops.shape(cells)[1]
+        spread = 3 * heads * ops.maximum(cells - 1, 0)[:, None] + ops.reshape(
+            ops.arange(3 * heads), (3, 1, -1, 1)
+        )
+        collect = (slots["row"][:, None] * heads + head) * steps + slots["step"][:, None]
+        unseen = ops.where(same_sentence(cells), 0.0, -1e9)[:, None]
+
+        table, positions, *norm = self.embeddings
+        hidden = take_rows(read(table), slots["piece"])
+        embedded = word_means(hidden)
+        hidden = normed(hidden + take_rows(read(positions), slots["position"]), *norm)
+        if extra is not None:
+            inside = ops.cast(slots["position"] > 0, self.compute_dtype)[:, None]
+            hidden = hidden + inside * take_rows(extra, slots["token"])
+        hidden, outputs = dropped(hidden), []
+        for block in self.blocks:
+            attend, mix, attended_norm, widen, narrow, last_norm = zip(block[::2], block[1::2], strict=True)
+            query, key, value = ops.unstack(
+                take_rows(ops.reshape(dense(hidden, *attend), (-1, size)), spread), 3
+            )
+            scores = product(query * size**-0.5, ops.swapaxes(key, 2, 3))
+            mixed = product(ops.softmax(ops.cast(scores, self.compute_dtype) + unseen), value)
+            mixed = ops.reshape(take_rows(ops.reshape(mixed, (-1, size)), collect), (-1, self.width))
+            hidden = normed(hidden + dropped(dense(mixed, *mix)), *attended_norm)
+            # GELU. Its two constant factors are applied where the arrays are narrow.
+            wide = dense(hidden * math.sqrt(0.5), widen[0], widen[1] * math.sqrt(0.5))
+            changed = dense(wide * ops.erf(wide) + wide, narrow[0], narrow[1] * math.sqrt(2)) * math.sqrt(0.5)
+            hidden = normed(hidden + dropped(changed), *last_norm)
+            outputs.append(hidden)
+        return embedded, word_means(sum(outputs) / len(outputs) if self.mean_of_layers else hidden)
+
+    def compute_output_shape(self, pieces_shape: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+        return ((*pieces_shape[:-1], self.width),) * 2
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "architecture": asdict(self.architecture),
+            "window": self.window,
+            "dropout": self.dropout,
+            "mean_of_layers": self.mean_of_layers,
+        }
