@@ -2,7 +2,6 @@
 
 import functools
 import gc
-import hashlib
 import logging
 import os
 import shutil
@@ -13,10 +12,12 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+from tfmeta.hashing import digest
+
 logger = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parent
-NO_PART_IN_TRAINING = ("analysis", "cli", "reports", "serving")
+OUTPUT_PACKAGES = ("analysis", "cli", "reports", "serving")
 COUNT_GPUS = "import tensorflow as tf; print(len(tf.config.list_physical_devices('GPU')))"
 
 
@@ -110,11 +111,8 @@ def versions() -> dict[str, str]:
 @functools.cache
 def _code_digest() -> str:
     """Hash the source, as a clone that is pulled or edited trains differently under the same version."""
-    digest = hashlib.sha256()
-    for path in sorted(PACKAGE.rglob("*.py")):
-        if path.relative_to(PACKAGE).parts[0] not in NO_PART_IN_TRAINING:
-            digest.update(path.read_text(encoding="utf-8").encode())
-    return digest.hexdigest()[:12]
+    paths = {path.relative_to(PACKAGE).parts: path for path in sorted(PACKAGE.rglob("*.py"))}
+    return digest([path.read_text("utf-8") for name, path in paths.items() if name[0] not in OUTPUT_PACKAGES])
 
 
 def visible_gpus() -> int:

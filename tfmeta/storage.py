@@ -32,11 +32,6 @@ def file_stamp(path: Path) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def hidden_sibling(path: Path) -> Path:
-    """Return an unused name on the same file system, so that a rename onto `path` is atomic."""
-    return path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
-
-
 @contextmanager
 def atomic_file(path: Path, overwrite: bool = True) -> Iterator[Path]:
     """Yield a path to write to. It becomes `path` only if the block ends without an error.

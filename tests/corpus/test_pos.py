@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from tfmeta.corpus.pos import PENN_TAGS, content_words, penn_tags, word_class
+from tfmeta.corpus.pos import PENN_TAGS, is_content_word, penn_tags, word_class
 
 
 def test_tags_equal_textblobs_own():
@@ -41,7 +41,7 @@ def test_word_classes():
 
 def test_content_words_leave_out_auxiliaries_and_function_words():
     words = ["Prices", "would", "n’t", "have", "climbed", "steeply", "in", "a", "cold", "winter", "😀", "."]
-    content = [word for word, listed in zip(words, content_words(words), strict=True) if listed]
+    content = [word for position, word in enumerate(words) if is_content_word(word, not position)]
     assert content == ["Prices", "climbed", "steeply", "cold", "winter"]
 
 

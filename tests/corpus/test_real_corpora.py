@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 
+from tfmeta.analysis.statistics import are_content_words
 from tfmeta.corpus import labelled_subset, read_corpus
-from tfmeta.corpus.pos import content_words
 from tfmeta.corpus.running_text import split_text
 
 
@@ -71,7 +71,7 @@ def test_other_corpora(name, sentences, scored, positives, unannotated, real_dat
 
 
 def test_content_words_agree_with_the_shared_tasks_list(train):
-    content = np.concatenate([content_words(sentence.words) for sentence in train.sentences])
+    content = are_content_words(train, np.arange(len(train.words)))
     agreement = (content == train.tracks["all_pos"]).mean()
     print(f"content words agree on {agreement:.1%} of tokens")
     assert agreement > 0.98

@@ -82,15 +82,11 @@ def word_class(tag: str) -> str:
 
 @lru_cache(maxsize=2**16)
 def is_content_word(word: str, first: bool) -> bool:
+    """Tell whether the shared task's All-POS track would list a word."""
     return (
         word_tag(word, first)[:2] in WORD_CLASSES
         and word.lower().translate(PLAIN_PUNCTUATION) not in UNLISTED
     )
-
-
-def content_words(words: Sequence[str]) -> list[bool]:
-    """Tell which words of a sentence the shared task's All-POS track would list."""
-    return [is_content_word(word, not position) for position, word in enumerate(words)]
 
 
 def can_be_marked(word: str, position: int, words: str) -> bool:

@@ -14,7 +14,7 @@ from tfmeta.features.arrays import (
 )
 from tfmeta.pretrained.tokenizers import SubwordTokenizer
 from tfmeta.recipes import Recipe
-from tfmeta.vectors.rows import _as_strings, lower_case, subword_rows, word_keys
+from tfmeta.vectors.rows import as_strings, lower_case, subword_rows, word_keys
 
 _BEGIN, _END, _FIRST_CHARACTER = 1, 2, 3
 # ASCII, Latin-1 and Latin Extended-A have a row each; other code points share the rows that are left.
@@ -27,13 +27,13 @@ SUBWORD_LENGTH = 4
 def plain_quotes(words: tf.Tensor) -> tf.Tensor:
     """Straighten quotes and apostrophes, so that a word processor's text reads like typed text."""
     # Before a clitic's letters, an accent stands for the apostrophe that some keyboards hide.
-    words = tf.strings.regex_replace(_as_strings(words), "[‘’]|[´`]((?i:[stdm]|re|ve|ll))$", r"'\1")
+    words = tf.strings.regex_replace(as_strings(words), "[‘’]|[´`]((?i:[stdm]|re|ve|ll))$", r"'\1")
     return tf.strings.regex_replace(words, "[“”]", '"')
 
 
 def character_rows(words: tf.Tensor, longest: int) -> tf.Tensor:
     """Return int32[n, <= longest]: a begin mark, the first `longest - 2` characters, an end mark, then 0."""
-    words = tf.strings.substr(_as_strings(words), 0, longest - 2, unit="UTF8_CHAR")
+    words = tf.strings.substr(as_strings(words), 0, longest - 2, unit="UTF8_CHAR")
     points = tf.strings.unicode_decode(words, "UTF-8").to_tensor(-1)[:, : longest - 2]
     folded = tf.where(points < _OWN_ROWS, points, _OWN_ROWS + points % _SHARED_ROWS)
     rows = tf.where(points < 0, 0, folded + _FIRST_CHARACTER)

@@ -42,11 +42,9 @@ class Engine:
         recipe = self.state.recipe
 
         def contextual(plain: Sentences) -> np.ndarray:
-            return (
-                cached_features(recipe, plain)
-                if cached
-                else contextual_model(recipe.contextual, recipe.contextual_loader)(plain)
-            )
+            if cached:
+                return cached_features(recipe, plain)
+            return contextual_model(recipe.contextual, recipe.contextual_loader)(plain)
 
         inputs = encode_sentences(recipe, sentences, self.vectors, contextual, self.tokenizer)
         if inputs.widths != self.state.widths:

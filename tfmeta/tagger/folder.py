@@ -131,12 +131,9 @@ def write_folder(folder: Path, state: ModelState, overwrite: bool) -> None:
         for name, path in zip(state.table_names, recipe.vectors, strict=True)
     ]
     contextual = describe_contextual(recipe.contextual) if recipe.contextual else None
-    names: dict[str, Any] = {
-        "vectors": [table.name for table in tables],
-        "contextual": contextual.name if contextual else "",
-    }
-    names |= {"pretrained": portable_name(recipe.pretrained), "teacher": portable_name(recipe.teacher)}
-    names["unlabelled"] = list(map(portable_name, recipe.unlabelled))
+    handles = recipe.model_dump(include={"contextual", "pretrained", "teacher"})
+    names: dict[str, Any] = {key: portable_name(handle) for key, handle in handles.items()}
+    names |= {"vectors": state.table_names, "unlabelled": list(map(portable_name, recipe.unlabelled))}
     names["learned_embeddings"] = recipe.learns_words  # the copy of the bundled table is one like any other
     pretrained = state.pretrained
     manifest = Manifest(

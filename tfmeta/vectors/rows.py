@@ -11,12 +11,12 @@ _MAX_UTF8_BYTES = 4
 
 
 def lower_case(words: tf.Tensor) -> tf.Tensor:
-    return tf.strings.lower(_as_strings(words), encoding="utf-8")
+    return tf.strings.lower(as_strings(words), encoding="utf-8")
 
 
 def word_keys(words: tf.Tensor) -> tf.Tensor:
     """Return int64[n] fingerprints, which are the same on every machine and in every TensorFlow."""
-    return tf.strings.to_hash_bucket_fast(_as_strings(words), 2**63 - 1)
+    return tf.strings.to_hash_bucket_fast(as_strings(words), 2**63 - 1)
 
 
 def sort_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -29,7 +29,7 @@ def vocabulary_matches(
     words: tf.Tensor, sorted_keys: tf.Tensor, rows: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Return each word's exact form and its row, else its lower case and that row, else itself and -1."""
-    words = _as_strings(words)
+    words = as_strings(words)
     sorted_keys, rows = tf.convert_to_tensor(sorted_keys, tf.int64), tf.convert_to_tensor(rows)
     lowered = lower_case(words)
     exact, lower = (_find(word_keys(forms), sorted_keys, rows) for forms in (words, lowered))
@@ -42,7 +42,7 @@ def subword_rows(words: tf.Tensor, buckets: int, shortest: int, longest: int) ->
 
     The order is fastText's too: by start, then by length. `.to_tensor(-1)` pads the result.
     """
-    marked = tf.strings.join(["<", _as_strings(words), ">"])
+    marked = tf.strings.join(["<", as_strings(words), ">"])
     lengths = tf.strings.length(marked, unit="UTF8_CHAR")
     word = tf.repeat(tf.range(tf.size(lengths)), lengths)
     position = tf.range(tf.size(word))
@@ -58,7 +58,7 @@ def subword_rows(words: tf.Tensor, buckets: int, shortest: int, longest: int) ->
     )
 
 
-def _as_strings(words: tf.Tensor) -> tf.Tensor:
+def as_strings(words: tf.Tensor) -> tf.Tensor:
     return tf.convert_to_tensor(words, tf.string)
 
 
