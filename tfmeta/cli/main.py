@@ -48,7 +48,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             abandon_stdout()
         except click.ClickException as error:
-            error.message = message(error.message)
+            error.message = message(error.message)  # type: ignore[misc]
             raise
         except (TfmetaError, OSError, MemoryError) as error:
             cause = (

@@ -48,7 +48,7 @@ class PretrainedEncoder(SeededLayer):
         self.width = self.architecture.width
         self.seed_generator = keras.random.SeedGenerator(self.next_seed())
 
-    def build(self, input_shape: tuple[int, ...]) -> None:
+    def build(self, input_shape: tuple[int | None, ...]) -> None:
         def weights(*shapes: tuple[int, ...]) -> Weights:
             return [self.add_weight(shape, "zeros") for shape in shapes]
 

@@ -51,7 +51,7 @@ class Learner:
 
     def __init__(self, recipe: Recipe, encoded: EncodedCorpus, start: "ModelState | None" = None) -> None:
         self.recipe, self.encoded = recipe, encoded
-        self.start = start and FitResult(list(start.weights), list(start.fields), start.threshold)
+        self.start = FitResult(list(start.weights), list(start.fields), start.threshold) if start else None
         missing = [""] * (encoded.texts[-1] + 1)
         self.values = {name: encoded.metadata.get(column_name(name), missing) for name in recipe.metadata}
         self.fields = (
