@@ -12,7 +12,6 @@ from tfmeta.corpus.metadata import is_numeric
 from tfmeta.corpus.model import UNLABELLED
 from tfmeta.features.arrays import EncodedCorpus
 from tfmeta.features.fields import Field, plain
-from tfmeta.inference.batching import cut_segments
 from tfmeta.inference.predictor import Predictor, on_device
 from tfmeta.inference.quantising import DequantisedWeights, quantised
 from tfmeta.network.builder import InputSizes
@@ -23,7 +22,7 @@ from tfmeta.texts.tables import column_name
 from tfmeta.training.adaptation import MAX_COMPARED_SENTENCES, adapted_settings, disagreement
 from tfmeta.training.ensembles import member_recipes
 from tfmeta.training.stages import Stage, hold_out_each, make_stages
-from tfmeta.training.targets import make_targets, metaphor_weight
+from tfmeta.training.targets import make_targets, metaphor_weight, useful_segments
 from tfmeta.training.trainer import EpochRecord, Trainer, best_epoch
 from tfmeta.training.used_rows import UsedRows
 
@@ -195,7 +194,8 @@ class Learner:
             return self.start.threshold
         if self.encoded.soft_labels is not None:
             return 0.5  # the teacher's class weight is in the soft labels
-        segments = cut_segments(self.encoded.inputs, np.concatenate(stage.parts), self.recipe.piece_length)
+        sentences = np.concatenate(stage.parts)
+        segments = useful_segments(self.encoded.inputs, sentences, self.recipe.piece_length, self.targets)
         return implied_threshold(metaphor_weight(self.recipe, self.targets, segments))
 
     def predict(self, sentences: np.ndarray, fitted: FitResult) -> np.ndarray:

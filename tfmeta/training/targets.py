@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tfmeta.corpus.model import ALL_POS, UNLABELLED, VERBS, token_indexes
-from tfmeta.features.arrays import EncodedCorpus
-from tfmeta.inference.batching import Segments
+from tfmeta.features.arrays import EncodedCorpus, Features
+from tfmeta.inference.batching import Segments, cut_segments
 from tfmeta.recipes import Recipe
 
 
@@ -44,10 +44,19 @@ def make_targets(recipe: Recipe, encoded: EncodedCorpus, before: np.ndarray | No
     return Targets(labels.astype(np.float32), weights.astype(np.float32), listed, useful)
 
 
+def useful_segments(inputs: Features, sentences: np.ndarray, piece_length: int, targets: Targets) -> Segments:
+    """Cut the sentences, and leave out the segments in which no token has a weight."""
+    segments = cut_segments(inputs, sentences, piece_length)
+    weighted = np.append(0, np.cumsum(targets.weights > 0))
+    return segments.pick(weighted[segments.starts + segments.lengths] > weighted[segments.starts])
+
+
 def metaphor_weight(recipe: Recipe, targets: Targets, segments: Segments) -> float:
     if recipe.metaphor_weight != "log_ratio":
         return recipe.metaphor_weight
-    # As in Stemle & Onysko's program, the padding of a segment counts as literal.
-    positions = max(segments.lengths.sum(), recipe.piece_length * len(segments.lengths))
-    metaphors = max(float(targets.labels[token_indexes(segments.starts, segments.lengths)].sum()), 1)
+    tokens = token_indexes(segments.starts, segments.lengths)
+    # As in Stemle & Onysko's program, a segment's padding counts as literal. Unlabelled words do not.
+    positions = max(len(tokens), recipe.piece_length * len(segments.lengths))
+    positions *= np.mean(targets.weights[tokens] > 0)
+    metaphors = max(float(targets.labels[tokens].sum()), 1)
     return math.log(max(positions / metaphors - 1, math.e))

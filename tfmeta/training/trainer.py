@@ -12,14 +12,14 @@ from keras import ops
 from tfmeta.errors import TfmetaError
 from tfmeta.features.arrays import Features
 from tfmeta.features.fields import UNKNOWN
-from tfmeta.inference.batching import BatchPlan, Segments, cut_segments, make_plan
+from tfmeta.inference.batching import BatchPlan, Segments, make_plan
 from tfmeta.inference.predictor import add_metadata, window_steps
 from tfmeta.network.builder import InputSizes, Network
 from tfmeta.recipes import Recipe
 from tfmeta.tensors import Arrays, Tensor
 from tfmeta.training.checkpoints import Checkpoint, StageProgress
 from tfmeta.training.optimizers import epoch_rates, parameter_groups
-from tfmeta.training.targets import Targets, metaphor_weight
+from tfmeta.training.targets import Targets, metaphor_weight, useful_segments
 
 backend = importlib.import_module(f"tfmeta.training.{keras.backend.backend()}_loop")
 
@@ -131,7 +131,7 @@ class Trainer:
         rng: np.random.Generator,
         recipe: Recipe,
     ) -> Iterator[BatchPlan]:
-        parts = [cut_segments(self.inputs, part, recipe.piece_length) for part in sentences]
+        parts = [useful_segments(self.inputs, part, recipe.piece_length, targets) for part in sentences]
         everything = Segments.joined(parts)
         size = max(1, min(recipe.batch_size, len(everything.lengths) // recipe.fewest_batches))
         # One divisor for all batches, so that a token of a short batch counts no more than others.
