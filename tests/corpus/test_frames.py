@@ -33,6 +33,17 @@ def test_the_usual_layouts_and_types_give_one_corpus(frame):
     assert [(text.id, text.metadata) for text in corpus.texts] == [("a", {"age": "31"}), ("b", {"age": ""})]
 
 
+@pytest.mark.parametrize("per_token", [False, True])
+def test_without_text_ids_a_column_that_groups_sentences_is_a_field(per_token):
+    frame = pd.DataFrame({"tokens": WORDS * 2, "labels": LABELS * 2, "pos": [["N", "V", "X"]] * 4})
+    frame = frame.assign(sentence_id=range(4), id=list("wxyz"), l1=["ITA", "ITA", "ARA", "ITA"])
+    if per_token:
+        frame = frame.explode(["tokens", "labels", "pos"]).rename(columns={"tokens": "word"})
+    assert [text.metadata for text in read_corpus(frame).texts] == [
+        {"l1": l1} for l1 in ("ITA", "ITA", "ARA", "ITA")
+    ]
+
+
 def test_a_missing_label_is_not_judged():
     assert list(read_corpus(LISTS.assign(labels=[[None, 1, 0], [0, np.nan, pd.NA]])).labels) == [
         -1,
