@@ -134,5 +134,5 @@ def test_tagging_imports_neither_tensorflow_nor_keras():
 
 
 def test_an_unknown_precision_is_refused():
-    with pytest.raises(tfmeta.TfmetaError, match='"int8" or "float32"'):
+    with pytest.raises(tfmeta.TfmetaError, match="int8 or float32"):
         tfmeta.load(precision="float16")

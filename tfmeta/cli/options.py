@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tfmeta.cli.completion import complete_keys, complete_presets
+from tfmeta.inference import PRECISIONS
 
 Command = Callable[..., None]
 # A file or folder, or the name of a download. It stays a string, and the shell completes it as a path.
@@ -73,7 +74,7 @@ def model_options(command: Command, default: str = "the bundled model", runs: bo
 
     precision = click.option(
         "--precision",
-        type=click.Choice(["int8", "float32"]),
+        type=click.Choice(PRECISIONS),
         help="Of the bundled model's products.  [default: int8, or float32 on a machine with a GPU]",
     )
     return precision(with_model) if runs else with_model

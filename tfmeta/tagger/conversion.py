@@ -11,13 +11,14 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
 
 from tfmeta.features.arrays import PIECES
+from tfmeta.inference import PRECISIONS
 from tfmeta.inference.batching import Batch
 from tfmeta.inference.lite import EmptyGraph, named_heads
 from tfmeta.inference.steps import batch_predictions
 from tfmeta.network.builder import Network
 from tfmeta.tagger.engine import Engine
 from tfmeta.tagger.folder import ModelState
-from tfmeta.tagger.lite import PRECISIONS, network_signature
+from tfmeta.tagger.lite import network_signature
 
 # The version of LiteRT's product that scales each column of weights, and each row of inputs as it comes.
 PER_COLUMN_PRODUCT = 12

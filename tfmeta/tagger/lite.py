@@ -20,7 +20,6 @@ from tfmeta.pretrained.windows import Windowing
 from tfmeta.tagger.folder import ModelState
 
 GRAPHS = Path(__file__).parents[1] / "assets" / "lite.npz"
-PRECISIONS = ("int8", "float32")
 CACHED_WORDS = 2**16
 
 

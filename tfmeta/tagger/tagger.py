@@ -15,11 +15,11 @@ from tfmeta.corpus.pos import CLAWS_TAGS
 from tfmeta.errors import TfmetaError
 from tfmeta.features.fields import UNKNOWN, Field
 from tfmeta.hashing import digest
+from tfmeta.inference import PRECISIONS
 from tfmeta.recipes import Recipe
 from tfmeta.runtime import may_have_gpu
 from tfmeta.scoring.evaluation import Evaluation, evaluate_predictions
 from tfmeta.tagger.folder import BUNDLED, ModelState, check_destination, read_folder, write_folder
-from tfmeta.tagger.lite import PRECISIONS
 from tfmeta.tagger.metadata import Metadata
 from tfmeta.tagger.provenance import overlap_warning
 from tfmeta.tagger.runner import Request, Runner
@@ -60,7 +60,7 @@ class Tagger(TextTagger):
     def __init__(self, state: ModelState, precision: str | None = None) -> None:
         super().__init__(state.fields)
         if precision not in (None, *PRECISIONS):
-            raise TfmetaError(f'precision is "int8" or "float32", not "{precision}".')
+            raise TfmetaError(f'precision is {" or ".join(PRECISIONS)}, not "{precision}".')
         # A GPU may take over in the middle of a run, which must not change the probabilities.
         self._runner = Runner(state, precision or ("float32" if may_have_gpu() else "int8"))
         self.threads = min(os.cpu_count() or 1, MAX_THREADS)
