@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import groupby
 from operator import add, itemgetter
 from statistics import fmean
@@ -39,14 +40,15 @@ def _rows(marked: MarkedCorpus, tokens: np.ndarray, lexicon: DomainLexicon) -> I
     places = zip(owners.tolist(), (tokens - corpus.starts[owners]).tolist(), probabilities, strict=True)
     for index, members in groupby(places, itemgetter(0)):
         sentence, text = corpus.sentences[index], corpus.texts[corpus.text_of_sentence[index]]
-        gaps, offsets, annotations = spaces(sentence), spans(sentence), annotate(sentence.words, lexicon)
+        gaps, offsets = spaces(sentence), spans(sentence)
+        from_word_lists = cache(partial(annotate, sentence.words, lexicon))
         spaced = list(map(add, gaps, sentence.words))
         for _, at, probability in members:
             first, last = max(at - CONTEXT_TOKENS, 0), at + 1 + CONTEXT_TOKENS
             left = "…" * (first > 0) + "".join(spaced[first:at]) + gaps[at]
             right = "".join(spaced[at + 1 : last]) + " …" * (last < len(spaced))
             context = left, sentence.words[at], right
-            own = marked.annotations.get(int(corpus.starts[index]) + at, annotations[at])
+            own = marked.annotations.get(int(corpus.starts[index]) + at) or from_word_lists()[at]
             own = with_domain(own, sentence.words[at], lexicon)
             yield text.id, sentence.id, at + 1, *context, *own, probability, *offsets[at]
 
