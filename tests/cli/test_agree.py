@@ -50,11 +50,19 @@ def test_it_says_who_saw_the_models_marks(ann, tmp_path):
     ben = write_review(tmp_path / "Ben.jsonl", BEN, blind=False, annotator="Ben\x1b[2J")
     printed = run("agree", ann, ben).stdout
     assert "marks were seen by Ben\\x1b[2J." in printed and "Cohen's kappa" in printed
-    run("tag", ben, "--labels", "--out", tmp_path / "sheet.csv")
-    others = tmp_path / "sheet.csv", write_review(tmp_path / "old.jsonl", BEN, blind=None, annotator="Ann")
-    found = summary(ann, *others)
-    assert [each["saw_marks"] for each in found["annotators"]] == [False, True, None]
+    run("tag", ann, "--labels", "--out", tmp_path / "labels.csv")
+    run("tag", ben, "--out", tmp_path / "sheet.csv")
+    old = write_review(tmp_path / "old.jsonl", BEN, blind=None, annotator="Ann")
+    found = summary(ann, tmp_path / "sheet.csv", tmp_path / "labels.csv", old)
+    assert [each["saw_marks"] for each in found["annotators"]] == [False, True, None, None]
     assert (found["annotators"][0]["name"], found["kappa_kind"]) == (f"Ann ({ann})", "Fleiss")
+
+
+def test_a_folder_stands_for_its_review_with_the_name_and_borderline_words(ann, ben, tmp_path):
+    expected = summary(ann, ben)
+    (tmp_path / "handed in").mkdir()
+    expected["annotators"][0]["file"] = str(ann.rename(tmp_path / "handed in" / ann.name))
+    assert summary(tmp_path / "handed in", ben) == expected
 
 
 def test_it_says_when_one_persons_labels_are_given_twice(ann, ben, tmp_path):

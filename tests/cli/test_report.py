@@ -84,6 +84,10 @@ def test_every_format_of_saved_output_gives_the_same_report(written, tmp_path, e
     assert tfmeta.report(path, by="party,year,note").summary == written[1]
 
 
+def test_a_folder_stands_for_the_saved_output_in_it(written, saved):
+    assert tfmeta.report(saved.parent, by="party,year,note").summary == written[1]
+
+
 def test_a_topic_keeps_its_sentences_and_is_compared_with_the_rest(saved):
     found = tfmeta.report(saved, about="econom*,whale")
     about = found.summary["about"]

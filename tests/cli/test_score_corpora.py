@@ -119,6 +119,13 @@ def test_a_changed_sentence_is_refused_or_counts_as_literal(files):
     assert counts(as_json("score", "gold.csv", "answer.txt", "--allow-missing")) == (1, 2 / 3, 19)
 
 
+def test_tags_file_in_a_folder_is_scored_by_its_marks_and_not_by_the_labels_in_it(files, tmp_path):
+    (tmp_path / "system").mkdir()
+    run("tag", "gold.csv", "--threshold", 0, "--words", "all", "--out", "system/tagged.csv")
+    scores = counts(as_json("score", "gold.csv", "system"))
+    assert scores == counts(as_json("score", "gold.csv", "system/tagged.csv")) and scores[0] < 0.5
+
+
 def test_gold_lists_beside_an_answer_do_not_label_it(tmp_path):
     shutil.copytree(DEMO, tmp_path / "answer")
     for essay in (tmp_path / "answer" / "essays").iterdir():

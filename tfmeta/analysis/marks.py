@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 # A sentence's text id and id, and each of its tokens' probability, mark and `ANNOTATIONS`.
 SavedSentence = tuple[tuple[str, str], list[tuple[Any, ...]]]
 ANNOTATIONS = ("lemma", "word_class", "novelty")
+CERTAIN = re.compile(r"[01]([.,]0*)?")
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,22 @@ def from_tagged(corpus: Corpus, sentences: Iterable[TaggedSentence], words: str)
 
 def is_saved_output(path: Path) -> bool:
     """Tell whether a file was written by `tag` and still holds its predictions."""
+    return {"metaphor", "probability"} <= next(_saved_tokens(path), {}).keys()
+
+
+def has_model_marks(path: Path) -> bool:
+    """`tag --labels` runs no model, and writes the labels as probabilities of 0 and 1."""
+    return is_saved_output(path) and not all(
+        CERTAIN.fullmatch(str(token.get("probability"))) for token in _saved_tokens(path)
+    )
+
+
+def _saved_tokens(path: Path) -> Iterator[Mapping[str, Any]]:
     name = corpus_format(path) if path.is_file() else None
     if name == "corrected-jsonl":
-        tokens = (token for _, line in saved_lines(path) for token in line["tokens"])
-        return {"metaphor", "probability"} <= next(tokens, {}).keys()
-    return name == "corrected" and {"metaphor", "probability"} <= next(saved_rows(path))[1].keys()
+        yield from (token for _, line in saved_lines(path) for token in line["tokens"])
+    elif name == "corrected":
+        yield from (row for _, row in saved_rows(path))
 
 
 def from_saved(corpus: Corpus, paths: Sequence[Path], words: str | None) -> MarkedCorpus:

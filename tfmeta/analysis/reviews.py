@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tfmeta.analysis.marks import is_saved_output
-from tfmeta.analysis.samples import PICKED, sentence_ids
-from tfmeta.corpus.formats import corpus_format
+from tfmeta.analysis.marks import has_model_marks
+from tfmeta.analysis.samples import PICKED, is_json_lines, sentence_ids
 from tfmeta.corpus.formats.corrected import saved_lines
+from tfmeta.corpus.locating import corpus_file
 from tfmeta.corpus.model import UNLABELLED, Corpus
 from tfmeta.texts.files import read_json_lines
 
@@ -18,12 +18,8 @@ LITERAL, METAPHOR, BORDERLINE = 0, 1, 2
 JUDGEMENTS = {LITERAL: "literal", METAPHOR: "metaphor", BORDERLINE: "borderline"}
 
 
-def is_json_lines(path: Path) -> bool:
-    return path.is_file() and corpus_format(path) == "corrected-jsonl"
-
-
 def is_saved_review(path: Path) -> bool:
-    return is_json_lines(path) and PICKED in next(read_json_lines(path))[1]
+    return is_json_lines(file := corpus_file(path)) and PICKED in next(read_json_lines(file))[1]
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class LabelledFile:
     def saw_marks(self) -> bool | None:
         """Whether the labels were given in sight of other marks, if the file says."""
         blind = [self.lines[index].get("blind") for index in self.labelled]
-        if False in blind or (self.path and is_saved_output(self.path)):
+        if False in blind or (self.path and has_model_marks(self.path)):
             return True
         return False if all(blind) else None
 

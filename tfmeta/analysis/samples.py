@@ -54,13 +54,17 @@ def sentence_ids(corpus: Corpus) -> list[tuple[str, str]]:
     return [(text.id, sentence.id) for text in corpus.texts for sentence in text.sentences]
 
 
+def is_json_lines(path: Path) -> bool:
+    return path.is_file() and corpus_format(path) == "corrected-jsonl"
+
+
 def read_review(path: Path) -> Review:
     """Read a corrected file, and refuse one that says that its sentences were not picked at random."""
     corpus = read_corpus(path)
     if (corpus.labels == UNLABELLED).all():
         raise TfmetaError(f"{path} has no labels. Fill in `label` with 1 or 0: `metaphor` is ignored.")
-    is_lines = corpus_format(path) == "corrected-jsonl"
-    picked, *others = [line.get(PICKED) for _, line in read_json_lines(path)] if is_lines else [None]
+    lines = read_json_lines(path) if is_json_lines(path) else ()
+    picked, *others = [line.get(PICKED) for _, line in lines] or [None]
     if any(other != picked for other in others):
         raise TfmetaError(f"The sentences of {path} were not all picked in the same way. {HOW_TO_DRAW}")
     if isinstance(picked, dict) and picked.get("method") in MAY_BE_COMPLETE:

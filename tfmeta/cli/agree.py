@@ -36,13 +36,15 @@ def command(
     from tfmeta.analysis.agreement import agreement
     from tfmeta.analysis.alignment import align
     from tfmeta.analysis.reviews import LabelledFile
+    from tfmeta.corpus.locating import corpus_file
     from tfmeta.corpus.reading import read_corpora
     from tfmeta.reports.review.page import PAGE_ENDINGS, check_page_name
     from tfmeta.reports.review.settling import settling_page
     from tfmeta.reports.review.terminal import print_agreement
     from tfmeta.texts.files import using_encoding
 
-    places = [Path(path).expanduser() for path in paths]
+    with using_encoding(reading["encoding"]):
+        places = [corpus_file(Path(path).expanduser()) for path in paths]
     if len(places) < 2:
         raise click.UsageError("Give two files or more, one for each annotator.")
     for first, second in combinations(places, 2):

@@ -70,6 +70,14 @@ def locate_quietly(path: Path) -> Location:
     return Location(path, kind, folders_beside(path.parent), by_text_id([path]) if kind == "text" else {})
 
 
+def corpus_file(path: Path) -> Path:
+    """Return the one corpus file that a folder stands for. Any other path stays as it is."""
+    with suppress(TfmetaError):
+        if path.is_dir() and (location := locate_in_folder(path)).kind == "corpus":
+            return location.path
+    return path
+
+
 def input_files(paths: Iterable[Path | str]) -> list[Path]:
     """List the files that `tag` would read, with the token lists and metadata beside them."""
     files: list[Path] = []

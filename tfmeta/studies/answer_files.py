@@ -84,7 +84,8 @@ def _read_tagged(path: Path) -> tuple[Corpus, np.ndarray]:
     from tfmeta.analysis.marks import from_saved, is_saved_output
 
     # Gold lists that lie beside the file must not fill in its labels.
-    answer = read_location(replace(locate(path), folders=()), None, {}, {})
+    location = replace(locate(path), folders=())
+    answer, path = read_location(location, None, {}, {}), location.path
     # What `tag` writes holds its input's gold labels too. Only its marks are the answer.
     saved = from_saved(without_labels(answer), [path], None).predicted if is_saved_output(path) else None
     marks = answer.labels if saved is None else saved.astype(np.int8)

@@ -12,6 +12,7 @@ from tfmeta.analysis.marks import MarkedCorpus, from_saved, from_tagged, is_save
 from tfmeta.analysis.results import analyse
 from tfmeta.analysis.samples import read_review
 from tfmeta.analysis.topics import find_topic
+from tfmeta.corpus.locating import corpus_file
 from tfmeta.corpus.metadata import require_fields
 from tfmeta.corpus.model import UNLABELLED, Corpus
 from tfmeta.corpus.sources import held_whole, read_any, read_texts
@@ -81,8 +82,9 @@ def report(
 
     divisions, topic = divide_and_search(corpus)
     with using_encoding(reading.get("encoding")):
-        review = read_review(Path(reviewed).expanduser()) if reviewed else None
-        marked = None if model else own_marks(corpus, [Path(place).expanduser() for place in places], words)
+        review = read_review(corpus_file(Path(reviewed).expanduser())) if reviewed else None
+        files = [] if model else [corpus_file(Path(place).expanduser()) for place in places]
+        marked = None if model else own_marks(corpus, files, words)
     if marked:
         marker = f"the model that tagged {corpus.name}"
     else:

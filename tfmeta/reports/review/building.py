@@ -11,6 +11,7 @@ import numpy as np
 from tfmeta.analysis.reviews import JUDGEMENTS, LITERAL, LabelledFile, is_saved_review
 from tfmeta.analysis.samples import PICKED
 from tfmeta.analysis.statistics import are_content_words
+from tfmeta.corpus.locating import corpus_file
 from tfmeta.corpus.model import UNLABELLED, Corpus
 from tfmeta.errors import TfmetaError
 from tfmeta.reports.corpus.building import read_inputs
@@ -29,7 +30,7 @@ KEPT_KEYS = (PICKED, "annotator", "annotators", "blind", "context")
 def review_page(paths: Sequence[str], options: ReviewOptions, reading: Mapping[str, Any]) -> ReviewPage:
     """Read anything that `tag` reads, pick sentences, and have the model mark them."""
     paths, options = _reviews_apart(paths, options)
-    corpus, places = read_inputs(paths, reading), [Path(path).expanduser() for path in paths]
+    corpus, places = read_inputs(paths, reading), [corpus_file(Path(path).expanduser()) for path in paths]
     file = LabelledFile(corpus, places[0] if len(places) == 1 else None)
     is_labelled = 2 * len(file.labelled) > len(corpus.sentences)
     pick = options.pick or ("disagreements" if is_labelled and not options.blind else "random")
