@@ -9,8 +9,11 @@ from click.testing import CliRunner
 from tfmeta.cli.experiment import command
 from tfmeta.errors import TfmetaError
 from tfmeta.notices import NoticeFilter
+from tfmeta.reports.study.findings import findings
 from tfmeta.studies import experiment, running
+from tfmeta.studies.analysis import analyse
 from tfmeta.studies.planning import plan_study
+from tfmeta.studies.results import open_results
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 HOSTILE = "=[bold]<i>$x_1$ & 100%"
@@ -58,6 +61,15 @@ def test_a_planted_effect_is_found(planted):
     assert f'"{HOSTILE}" is better than "none"' in stdout
     assert 'no other difference from "none" was detectable' in stdout
     assert 'new seeds alone changed "none"' in stdout
+
+
+def test_a_difference_that_fails_only_the_correction_is_stated_with_its_figures(planted, monkeypatch):
+    stdout, folder = planted
+    assert "may be" not in stdout.lower()
+    monkeypatch.setattr("tfmeta.studies.analysis.holm", lambda values: [0.2] * len(values))
+    lines = findings(analyse(open_results(folder)))
+    assert f'"{HOSTILE}" may be better than "none": +' in lines[0] and "corrected p of 0.2" in lines[0]
+    assert 'no other difference from "none"' in lines[1] and lines[-1].startswith('"May be" marks')
 
 
 def test_names_stay_text_in_every_report(planted):

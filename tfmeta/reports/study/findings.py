@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from tfmeta.reports.console import counted, format_p, percent
 from tfmeta.reports.study.tables import ScoreTable, points, study_tables
 from tfmeta.scoring.comparison import Comparison
-from tfmeta.studies.analysis import SIGNIFICANCE, Analysis
+from tfmeta.studies.analysis import SIGNIFICANCE, Analysis, Contrast, ScoreRow
+
+UNCORRECTED = (
+    '"May be" marks a difference whose interval excludes 0, but whose corrected p is not below 0.05. '
+    "Among so many comparisons it can be chance, and more seeds would help to tell."
+)
 
 
 def findings(analysis: Analysis) -> list[str]:
@@ -15,6 +20,9 @@ def findings(analysis: Analysis) -> list[str]:
         for table in study_tables(analysis)
         for line in (*_seen_in(table), *_found_in(table), *_contrasted(table))
     ]
+    tested: list[ScoreRow | Contrast] = [*analysis.rows, *analysis.contrasts]
+    if any(one.p_holm and one.comparison and one.comparison.p < SIGNIFICANCE <= one.p_holm for one in tested):
+        lines.append(UNCORRECTED)
     if len(results.record.seeds) == 1 and any(row.comparison for row in analysis.rows):
         lines.append("With one seed, the intervals cover the choice of texts but not the noise between runs.")
     elif single := [f'"{one.name}"' for one in results.complete if one.source and len(one.runs) == 1]:
@@ -41,18 +49,13 @@ def _found_in(table: ScoreTable) -> Iterator[str]:
         f1, floor = (percent(row.scores.as_json()["f1"]) for row in (base, baseline))
         yield f'"{base.name}" has an F1 of {f1}, and "{baseline.name}" has {floor}.'
     for row, comparison in compared:
-        if row.differs and row.p_holm is not None:
+        if comparison.p < SIGNIFICANCE and row.p_holm is not None:
             yield _verdict(row.name, base.name, comparison, row.p_holm)
-    if undecided := [comparison for row, comparison in compared if not row.differs]:
+    if undecided := [comparison for _, comparison in compared if comparison.p >= SIGNIFICANCE]:
         low, high = min(one.low for one in undecided), max(one.high for one in undecided)
         yield (
             f'no {"other " * (len(undecided) < len(compared))}difference from "{base.name}" was detectable. '
             f"Differences from {points(low)} to {points(high)} points of F1 are not ruled out."
-        )
-    if near := [f'"{row.name}"' for row, one in compared if one.p < SIGNIFICANCE and not row.differs]:
-        yield (
-            f"the interval excludes 0 for {', '.join(near)}, but among so many comparisons that can be "
-            "chance. More seeds would help to tell."
         )
     for row in table.rows:
         if row.role == "noise" and row.comparison:
@@ -64,15 +67,16 @@ def _contrasted(table: ScoreTable) -> Iterator[str]:
     # A contrast with the base has been reported with the other conditions.
     contrasts = [one for one in table.contrasts if base not in (one.name, one.against)]
     for one in contrasts:
-        if one.differs:
+        if one.comparison.p < SIGNIFICANCE:
             yield _verdict(one.name, one.against, one.comparison, one.p_holm)
-    if undecided := sum(not one.differs for one in contrasts):
+    if undecided := sum(one.comparison.p >= SIGNIFICANCE for one in contrasts):
         yield f"{undecided} of {counted(len(contrasts), 'further contrast')} showed no detectable difference."
 
 
 def _verdict(name: str, other: str, comparison: Comparison, p_holm: float) -> str:
+    verb = "is" if p_holm < SIGNIFICANCE else "may be"
     return (
-        f'"{name}" is {"better" if comparison.difference > 0 else "worse"} than "{other}": '
+        f'"{name}" {verb} {"better" if comparison.difference > 0 else "worse"} than "{other}": '
         f"{_difference(comparison)}, with a corrected p of {format_p(p_holm)}."
     )
 
