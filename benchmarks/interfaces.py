@@ -26,6 +26,7 @@ BUNDLED = "bundled"
 # The words of the large input in training and in tagging, and the epochs. Each is some seconds of work.
 LARGE = {
     "fast": (50_000, 100_000, 5),
+    "balanced": (10_000, 20_000, 1),
     "stemle": (50_000, 100_000, 5),
     "kumar": (10_000, 20_000, 1),
     "kumar-toefl": (10_000, 20_000, 1),
