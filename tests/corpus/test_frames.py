@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tfmeta import TfmetaError, read_corpus
+from tfmeta.corpus.metadata import require_fields
 from tfmeta.tagger.training import read_training_data
 
 WORDS, LABELS = [["Hope", "faded", "."], ["None", "007", "'s"]], [[0, 1, 0], [0, 0, 0]]
@@ -33,15 +34,11 @@ def test_the_usual_layouts_and_types_give_one_corpus(frame):
     assert [(text.id, text.metadata) for text in corpus.texts] == [("a", {"age": "31"}), ("b", {"age": ""})]
 
 
-@pytest.mark.parametrize("per_token", [False, True])
-def test_without_text_ids_a_column_that_groups_sentences_is_a_field(per_token):
-    frame = pd.DataFrame({"tokens": WORDS * 2, "labels": LABELS * 2, "pos": [["N", "V", "X"]] * 4})
-    frame = frame.assign(sentence_id=range(4), id=list("wxyz"), l1=["ITA", "ITA", "ARA", "ITA"])
-    if per_token:
-        frame = frame.explode(["tokens", "labels", "pos"]).rename(columns={"tokens": "word"})
-    assert [text.metadata for text in read_corpus(frame).texts] == [
-        {"l1": l1} for l1 in ("ITA", "ITA", "ARA", "ITA")
-    ]
+def test_without_text_ids_a_further_column_is_no_field_and_the_error_says_why():
+    corpus = read_corpus(LISTS.drop(columns="text_id").assign(sentence_has_one=[1, 0]))
+    assert [text.metadata for text in corpus.texts] == [{}, {}]
+    with pytest.raises(TfmetaError, match="only if it also has a column text_id"):
+        require_fields([corpus], ["age"])
 
 
 def test_a_missing_label_is_not_judged():

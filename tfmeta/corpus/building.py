@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,12 +38,8 @@ class CorpusBuilder:
         labels: Sequence[int],
         tracks: Mapping[str, tuple[int, ...]] | None = None,
         spans: tuple[tuple[int, int], ...] | None = None,
-        rows: Iterable[dict[str, str]] = (),
     ) -> None:
-        """Add a sentence under its text id and sentence id. Without ids it is a text of its own.
-
-        `rows` are the further cells of the sentence's rows, which `describe` its text.
-        """
+        """Add a sentence under its text id and sentence id. Without ids it is a text of its own."""
         check_sentence(words, where)
         check_labels(words, labels, where)
         if not words:
@@ -63,23 +59,16 @@ class CorpusBuilder:
         shared_words, pattern = tuple(map(sys.intern, words)), tuple(labels)
         shared_labels = self.label_patterns.setdefault(pattern, pattern)
         sentences[sentence_id] = Sentence(sentence_id, shared_words, shared_labels, tracks or {}, spans)
-        for cells in rows:
-            self.describe(text_id, cells)
 
     def add_phrases(
-        self,
-        where: str,
-        ids: tuple[str, str] | None,
-        phrases: Sequence[str],
-        labels: Sequence[int],
-        rows: Iterable[dict[str, str]] = (),
+        self, where: str, ids: tuple[str, str] | None, phrases: Sequence[str], labels: Sequence[int]
     ) -> None:
         """Like `add`, where a label may be for several words, such as "give up", or for mere white space."""
         check_labels(phrases, labels, where)
         words = " ".join(phrases).split()
         if words != phrases:
             labels = [label for phrase, label in zip(phrases, labels, strict=True) for _ in phrase.split()]
-        self.add(where, ids, words, labels, rows=rows)
+        self.add(where, ids, words, labels)
 
     def next_id(self, text_id: str) -> str:
         """Return the id of a text's next sentence, where the file gives none."""
@@ -93,11 +82,6 @@ class CorpusBuilder:
                 if loose_value(known.setdefault(name, value)) != loose_value(value):
                     self.varying.setdefault(name, set()).add(text_id)
 
-    def groups_sentences(self, name: str) -> bool:
-        """Where each sentence is a text, this tells a field from a row number or a list of tags."""
-        values = {cells.get(name, "") for cells in self.metadata.values()}
-        return 2 * len(values) <= len(self.texts) and not any(value.startswith("[") for value in values)
-
     def forget_labels_unless_marked(self) -> None:
         """Text without a single mark was never annotated; it is not all literal."""
         if not any(1 in sentence.labels for text in self.texts.values() for sentence in text.values()):
@@ -109,7 +93,6 @@ class CorpusBuilder:
         if not self.texts:
             raise TfmetaError(f"{self.path} holds no sentences. Check that it was saved in full.")
         filled = {name for cells in self.metadata.values() for name, value in cells.items() if value}
-        filled = filled if self.has_ids else set(filter(self.groups_sentences, filled))
         fields = filled - self.varying.keys() - {""}
         for name in sorted(filled - fields - {""}):
             if 2 * len(self.varying[name]) <= len(self.texts):  # a slip, not a column about words

@@ -63,7 +63,8 @@ def unknown_field(corpora: Sequence[Corpus], field: str) -> TfmetaError:
     if not names:
         return TfmetaError(
             f'There is no field "{field}": {some(corpus.name for corpus in corpora)} has no metadata. '
-            f"Put a metadata.csv that names its texts beside it, or use --metadata-file.{hint}"
+            f"Put a metadata.csv that names its texts beside it, or use --metadata-file.{hint}\n"
+            "A corpus's own further columns become fields only if it also has a column text_id."
         )
     sources = dict.fromkeys(
         corpus.metadata_source or corpus.name for corpus in corpora if field_names(corpus)

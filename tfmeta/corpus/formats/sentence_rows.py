@@ -61,7 +61,9 @@ def read_lists(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
         words, labels = parse_words(row.pop("tokens"), where), parse_labels(row.pop("labels"), where)
         text_id, sentence_id = row.pop("text_id", None), row.pop("sentence_id", None)
         ids = None if text_id is None else (text_id, sentence_id or builder.next_id(text_id))
-        builder.add_phrases(where, ids, words, labels, [row])
+        builder.add_phrases(where, ids, words, labels)
+        if text_id:
+            builder.describe(text_id, row)
 
 
 def parse_labels(cell: str, where: str) -> list[int]:

@@ -22,7 +22,6 @@ from tfmeta.texts.tables import is_workbook
 def read_token_rows(records: Iterable[RowValues], builder: CorpusBuilder) -> None:
     """An id that is left empty repeats the one above. Without sentence ids, an empty row ends a sentence."""
     sentences: dict[tuple[str, str | int], list[tuple[str, str, str]]] = {}
-    further: dict[tuple[str, str | int], list[dict[str, str]]] = {}  # each sentence's other cells
     text_id, last_line = "", 0
     sentence: str | int = 0  # its id, or else its first line
     for where, row in records:
@@ -39,14 +38,13 @@ def read_token_rows(records: Iterable[RowValues], builder: CorpusBuilder) -> Non
             )
         sentences.setdefault((text_id, sentence), []).append((where, row.pop("token"), row.pop("label")))
         last_line = line
-        if row not in (rows := further.setdefault((text_id, sentence), []))[-1:]:
-            rows.append(row)
+        if text_id:
+            builder.describe(text_id, row)
     known = label_table(cell for tokens in sentences.values() for _, _, cell in tokens)
     for (text_id, sentence), tokens in sentences.items():
         labels = [known[cell] if cell in known else parse_label(cell, where) for where, _, cell in tokens]
         ids = text_id, sentence if isinstance(sentence, str) else builder.next_id(text_id)
-        words = [word for _, word, _ in tokens]
-        builder.add_phrases(tokens[0][0], ids if text_id else None, words, labels, further[text_id, sentence])
+        builder.add_phrases(tokens[0][0], ids if text_id else None, [word for _, word, _ in tokens], labels)
 
 
 def are_words(cells: list[str]) -> bool:
