@@ -5,8 +5,9 @@ import pytest
 
 from tfmeta.corpus import UNLABELLED, Corpus, Sentence, Text
 from tfmeta.features.encoding import encode_corpora
+from tfmeta.inference.batching import Segments
 from tfmeta.recipes import load_recipe
-from tfmeta.training.targets import make_targets, metaphor_weight, useful_segments
+from tfmeta.training.targets import Targets, make_targets, metaphor_weight, useful_segments
 
 RECIPE = load_recipe("stemle", {"vectors": (), "piece_length": 5})
 
@@ -23,6 +24,12 @@ def test_padding_counts_as_literal_in_the_log_ratio():
     segments, weight = segments_and_weight((1, 0, 0, 0, 0, 0, 0), (0, 0))
     assert segments.lengths.tolist() == [5, 2, 2]
     assert weight == pytest.approx(math.log(14))
+
+
+def test_a_metaphor_of_no_weight_does_not_count_in_the_log_ratio():
+    labels, weights = np.array([1] + [0] * 8 + [1]), np.array([1] * 9 + [0])
+    whole = Segments(*np.array([[0], [0], [10]]))
+    assert metaphor_weight(RECIPE, Targets(labels, weights, None, None), whole) == pytest.approx(math.log(8))
 
 
 @pytest.mark.parametrize(("literal", "expected"), [(1, 1), (9, math.log(9))])

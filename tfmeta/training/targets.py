@@ -55,8 +55,9 @@ def metaphor_weight(recipe: Recipe, targets: Targets, segments: Segments) -> flo
     if recipe.metaphor_weight != "log_ratio":
         return recipe.metaphor_weight
     tokens = token_indexes(segments.starts, segments.lengths)
-    # As in Stemle & Onysko's program, a segment's padding counts as literal. Unlabelled words do not.
+    # As in Stemle & Onysko's program, a segment's padding counts as literal. Words of weight 0 do not.
     positions = max(len(tokens), recipe.piece_length * len(segments.lengths))
-    positions *= np.mean(targets.weights[tokens] > 0)
-    metaphors = max(float(targets.labels[tokens].sum()), 1)
+    weighted = tokens[targets.weights[tokens] > 0]
+    positions *= len(weighted) / len(tokens)
+    metaphors = max(float(targets.labels[weighted].sum()), 1)
     return math.log(max(positions / metaphors - 1, math.e))
