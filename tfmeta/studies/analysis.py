@@ -62,10 +62,6 @@ class Contrast:
     comparison: Comparison
     p_holm: float = 1.0
 
-    @property
-    def differs(self) -> bool:
-        return self.p_holm < SIGNIFICANCE
-
     def as_json(self) -> dict[str, Any]:
         names = {"corpus": self.corpus, "track": self.track, "condition": self.name, "against": self.against}
         return names | self.comparison.as_json() | {"p_holm": self.p_holm}
