@@ -56,8 +56,8 @@ def metaphor_weight(recipe: Recipe, targets: Targets, segments: Segments) -> flo
         return recipe.metaphor_weight
     tokens = token_indexes(segments.starts, segments.lengths)
     # As in Stemle & Onysko's program, a segment's padding counts as literal. Words of weight 0 do not.
-    positions = max(len(tokens), recipe.piece_length * len(segments.lengths))
+    padded = max(len(tokens), recipe.piece_length * len(segments.lengths))
     weighted = tokens[targets.weights[tokens] > 0]
-    positions *= len(weighted) / len(tokens)
+    positions = padded * len(weighted) / len(tokens)
     metaphors = max(float(targets.labels[weighted].sum()), 1)
     return math.log(max(positions / metaphors - 1, math.e))
