@@ -11,7 +11,10 @@ from tfmeta.corpus import labelled_subset, read_corpus
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 # Processes that are handed the slow folders first finish at about the same time.
-SLOW_FIRST = ("studies", "serving", "tagger", "test_docs.py", "training", "network", "features")
+SLOW_FIRST = (
+    *("studies", "serving", "test_gpu_ops.py", "tagger", "test_docs.py", "test_docstrings.py"),
+    *("training", "network", "features", "cli"),
+)
 SHARING_FIXTURES = ("studies",)
 MAX_PROCESSES = 4  # each holds TensorFlow and starts workers of its own
 
